@@ -1,0 +1,78 @@
+"""Who acts, and on what."""
+
+import re
+from dataclasses import dataclass
+
+_GENERATED = re.compile(r"(?P<stem>.+?)(?:-(?P<hash>[a-z0-9]{6,10}))?-(?P<suffix>[a-z0-9]{5})")
+_TRUNCATED = re.compile(r"(?P<stem>.+?)-?[bcdfghjklmnpqrstvwxz2-9]{5,15}")
+_KINDS = "ClusterOperator ConfigMap DaemonSet Deployment Lease Node Pod ReplicaSet Secret Service ServiceAccount "
+_KINDS += "StatefulSet Job Namespace Route MutatingWebhookConfiguration ValidatingWebhookConfiguration"
+_KIND_OF = {kind.lower() + "s": kind for kind in _KINDS.split()} | {"endpoints": "Endpoints"}
+
+
+def _random(word: str) -> bool:
+    """Kubernetes draws generated suffixes from an alphabet without vowels."""
+    return not re.search("[aeiou]", word) or bool(re.search(r"\d[a-z]|[a-z]\d.", word))
+
+
+def split_pod_name(pod: str) -> tuple[str, str | None]:
+    """Return the controller's name, and the pod template hash if the name holds one."""
+    if (match := _GENERATED.fullmatch(pod)) and (_random(match["suffix"]) or _random(match["hash"] or "a")):
+        if match["hash"] and _random(match["hash"]):
+            return match["stem"], match["hash"]
+        return pod[:-6], None
+    if len(pod) == 63 and (match := _TRUNCATED.fullmatch(pod)):
+        return match["stem"], None
+    return re.sub(r"-\d+$", "", pod), None
+
+
+def is_generated_pod_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z0-9][a-z0-9.-]*", name)) and split_pod_name(name)[0] != name
+
+
+def service_account(user: str) -> tuple[str, str] | None:
+    parts = user.split(":")
+    return (parts[2], parts[3]) if len(parts) == 4 and user.startswith("system:serviceaccount:") else None
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """A pod; failing that, a user at an address; failing that, whoever wrote a log."""
+
+    namespace: str = ""
+    pod: str | None = None
+    user: str = ""
+    address: str = ""
+    log: str = ""
+
+    def __str__(self) -> str:
+        if self.pod or not (self.user or self.address):
+            return self.pod or self.log
+        return " at ".join(filter(None, [self.user or "an unauthenticated client", self.address]))
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class ObjectRef:
+    """An API object, without its version. A lock that a log names has no known resource."""
+
+    group: str = ""
+    resource: str = ""
+    namespace: str = ""
+    name: str = ""
+
+    @classmethod
+    def from_key(cls, key: str) -> "ObjectRef":
+        return cls(*key.split("/", 3))
+
+    @property
+    def key(self) -> str:
+        return f"{self.group}/{self.resource}/{self.namespace}/{self.name}"
+
+    @property
+    def path(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def kind(self) -> str:
+        """The Kind where it is well known, else the resource as kubectl spells it."""
+        return _KIND_OF.get(self.resource) or ".".join(filter(None, [self.resource, self.group])) or "object"

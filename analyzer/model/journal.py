@@ -1,0 +1,39 @@
+from collections import Counter
+from dataclasses import dataclass, field
+
+from analyzer.model.report import Problem
+
+
+@dataclass
+class Journal:
+    """What every reading stage notes about the input: damage, assumptions, and how to find a source again."""
+
+    assumptions: set[str] = field(default_factory=set)
+    commands: dict[str, str] = field(default_factory=dict)
+    records: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and content
+    _problems: dict[tuple[str, str], tuple[int, int | None]] = field(default_factory=dict)
+    _doubtful: set[str] = field(default_factory=set)
+
+    def problem(self, source: str, message: str, line: int | None = None, times: int = 1) -> None:
+        """Repeats of one message in one source are counted, not listed."""
+        before, first_line = self._problems.get((source, message), (0, line))
+        self._problems[source, message] = before + times, min(first_line, line) if first_line and line else line
+
+    def doubt(self, source: str) -> None:
+        self._doubtful.add(source)
+
+    def is_doubtful(self, source: str) -> bool:
+        return any(source == bad or source.startswith(bad + "!") for bad in self._doubtful)
+
+    def total(self, content: str) -> int:
+        return sum(number for (_, kind), number in self.records.items() if kind == content)
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        def where(times: int, line: int | None) -> str:
+            if line is None:
+                return ""
+            return f" (line {line})" if times == 1 else f" ({times:,} times, first at line {line})"
+
+        found = self._problems.items()
+        return tuple(sorted(Problem(source, message + where(*at)) for (source, message), at in found))

@@ -1,0 +1,39 @@
+"""A rule and a log pattern, as rules/ and --config define them."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from analyzer.model.observation import Kind
+from analyzer.model.report import Severity
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    id: str
+    title: str
+    severity: Severity
+    fires_when: str
+    why: str
+    quiet_on: str
+    needs: tuple[tuple[str, ...], ...]  # one kind of evidence from each group
+    explains: tuple[str, ...]
+    references: tuple[str, ...]
+    thresholds: Mapping[str, float]
+    ignore_resources: tuple[str, ...]
+
+    def __getitem__(self, threshold: str) -> float:
+        return self.thresholds[threshold]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    """Turns a log message into an observation. `contains` is also the fast path's filter."""
+
+    kind: Kind | None  # None: a known line that means nothing here
+    contains: str
+    match: re.Pattern[str] | None
+    values: Mapping[str, str]  # fixed values for the groups that `match` may name
+    for_life: bool
+    then: Kind | None  # what the unknown lines that follow at once are taken for
+    example: str

@@ -1,0 +1,63 @@
+"""Inside the pipeline a time is a float of UTC epoch seconds; reports hold datetimes."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from analyzer.model.errors import LeasehoundError
+
+# A leap year, so that 29 February exists. It stands in when no input names a year.
+PLACEHOLDER_YEAR = 2000
+# Lines with no time at all are numbered from zero, which keeps their order and stays below this.
+UNTIMED_BEFORE = 86400.0
+
+
+def moment(time: float | None) -> datetime | None:
+    return datetime.fromtimestamp(time, UTC) if time is not None and time >= UNTIMED_BEFORE else None
+
+
+def rfc3339(when: datetime) -> str:
+    return when.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+
+
+def epoch(value: object) -> float | None:
+    """Read an ISO time (UTC unless it says otherwise) or an epoch in s, ms, µs or ns."""
+    if isinstance(value, str):
+        try:
+            value = float(value)
+        except ValueError:
+            try:
+                when = datetime.fromisoformat(str(value).strip())
+                value = (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
+            except (ValueError, OverflowError):
+                return None
+            return value if UNTIMED_BEFORE <= value < 1e10 else None
+    if isinstance(value, int | float):
+        return next((value / unit for unit in (1, 1e3, 1e6, 1e9) if 1e9 * unit <= value < 1e10 * unit), None)
+    return None
+
+
+def parse_bound(value: str | datetime | None) -> datetime | None:
+    """Read --since or --until."""
+    if value is None:
+        return None
+    try:
+        when = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+    except ValueError:
+        raise LeasehoundError(f"{value!r} is not a time; expected RFC 3339, such as 2024-03-20T19:27:00Z") from None
+    return when if when.tzinfo else when.replace(tzinfo=UTC)
+
+
+def parse_zone(name: str) -> tzinfo:
+    try:
+        if match := re.fullmatch(r"([+-])(\d\d):?(\d\d)", name):
+            offset = timedelta(hours=int(match[2]), minutes=int(match[3]))
+            return timezone(-offset if match[1] == "-" else offset)
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise LeasehoundError(f"{name!r} is not a time zone; expected a name like Europe/Berlin, or +02:00") from None
+
+
+def go_duration(text: str) -> float:
+    units = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6}
+    return sum(float(n) * units[unit] for n, unit in re.findall(r"(\d+(?:\.\d+)?)(ms|us|µs|h|m|s)", text))

@@ -1,0 +1,34 @@
+"""Generic walks over report values."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from analyzer.model.times import rfc3339
+
+
+def map_text(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+    """Copy a value with `change(field name, text)` applied to every string in it."""
+    if isinstance(value, str):
+        return change(name, value)
+    if isinstance(value, tuple):
+        return tuple(map_text(item, change, name) for item in value)
+    if isinstance(value, Mapping):
+        return {key: map_text(item, change, name) for key, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{f.name: map_text(getattr(value, f.name), change, f.name) for f in fields(value)})
+    return value
+
+
+def to_json_value(value: Any) -> Any:
+    """Dicts and lists, without private fields."""
+    if isinstance(value, datetime):
+        return rfc3339(value)
+    if isinstance(value, tuple):
+        return [to_json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: to_json_value(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return {f.name: to_json_value(getattr(value, f.name)) for f in fields(value) if f.name[0] != "_"}
+    return value
