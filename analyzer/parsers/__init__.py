@@ -1,0 +1,1 @@
+"""Records in; observations out: audit events, log lines and API objects."""

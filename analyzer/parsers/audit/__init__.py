@@ -1,0 +1,1 @@
+"""Audit events, decoded in polars."""

@@ -1,0 +1,154 @@
+"""Sends each file to the parsers that its content calls for."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from analyzer.model.rule import Pattern
+from analyzer.parsers.audit.decode import Decoded, Interest, decode_events, decode_lines, events_in, may_hold_events
+from analyzer.parsers.audit.shapes import audit_id, shape_of
+from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
+from analyzer.parsers.logs.reader import LogReader, telling_rows
+from analyzer.parsers.objects import WANTED_YAML, is_object, read_object, termination_logs
+from analyzer.parsers.pod_table import pods_in_tables
+from analyzer.parsers.pool import OrderedPool
+from analyzer.records.documents import Document, csv_documents, json_documents, yaml_documents
+from analyzer.records.encoding import as_utf8
+from analyzer.records.envelopes import Json, Text, TooDeep, unwrap
+from analyzer.records.lines import Lines, chunks, split_lines
+from analyzer.records.sniff import HEAD_BYTES, Layout, sniff
+from analyzer.sources.layouts import origin_of
+from analyzer.sources.stream import Stream
+
+_BATCH = 4096
+
+
+def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
+    """Without patterns, logs are passed over."""
+    with OrderedPool() as pool:
+        for stream in streams:
+            _File(stream, harvest, interest, patterns).read(pool)
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    lines: Lines
+    audit: Decoded | None
+    telling: list[int]
+
+
+class _File:
+    def __init__(self, stream: Stream, harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
+        self._stream, self._harvest, self._interest, self._patterns = stream, harvest, interest, patterns
+        self._name, self._journal = stream.name, harvest.journal
+        self._log = LogReader(stream.name, origin_of(stream.name, stream.folder), patterns)
+        self._lines_read = self._log_lines = 0
+        self._strays: list[int] = []
+
+    def read(self, pool: OrderedPool) -> None:
+        blocks, name, journal = as_utf8(self._stream.blocks), self._name, self._journal
+        layout = sniff(blocks.peek(HEAD_BYTES))
+        if layout is Layout.LINES:
+            for chunk in chunks(blocks, name, journal):
+                pool.submit(partial(self._scan, chunk), self._take)
+        elif layout is Layout.JSON:
+            self._documents(json_documents(blocks, name, journal))
+        elif layout is Layout.YAML:
+            self._documents(yaml_documents(blocks, WANTED_YAML, name, journal))
+        elif layout is Layout.CSV:
+            self._documents(csv_documents(blocks, name, journal))
+        elif layout is Layout.REMOVED:
+            journal.problem(name, "a secret scanner removed this file's content, so its evidence is missing")
+        pool.submit(lambda: None, lambda _: self._finish())
+
+    def _scan(self, chunk: bytes) -> _Chunk:
+        """The heavy part, which runs on any thread."""
+        lines = split_lines(chunk)
+        audit = decode_lines(lines.text, self._interest) if may_hold_events(chunk, lines.text) else None
+        if audit and audit.others is not None:
+            if audit.others.is_empty():
+                return _Chunk(Lines(pl.repeat("", len(lines.text), eager=True), lines.damage), audit, [])
+            is_other = pl.int_range(pl.len()).is_in(audit.others.cast(pl.Int64).implode())
+            lines = Lines(
+                lines.text.to_frame("text").select(pl.when(is_other).then("text").fill_null(""))["text"], lines.damage
+            )
+        return _Chunk(lines, audit, telling_rows(lines.text, self._patterns) if self._patterns else [])
+
+    def _take(self, chunk: _Chunk) -> None:
+        offset, lines = self._lines_read, chunk.lines
+        self._lines_read += lines.count
+        for message, line in lines.damage:
+            self._journal.problem(self._name, message, line + offset)
+        others = lines.count
+        if chunk.audit and chunk.audit.others is not None:
+            self._harvest.add_audit(chunk.audit, self._name, offset)
+            others = len(chunk.audit.others)
+            self._strays += [row + offset for row in chunk.audit.others if not _is_decoration(lines.text[row])]
+        if others and self._patterns:
+            self._log_lines += others
+            self._log.read(lines.text, chunk.telling, offset)
+            for pod in pods_in_tables(lines.text, chunk.telling, offset, self._name):
+                self._harvest.inventory.pods.setdefault((pod.namespace, pod.name), pod)
+                self._journal.records[self._name, OBJECTS] += 1
+
+    def _documents(self, documents: Iterable[Document]) -> None:
+        events: list[tuple[int, Json]] = []
+        for document in documents:
+            try:
+                for event in self._document(document):
+                    events.append(event)
+                    if len(events) >= _BATCH:
+                        self._flush(events)
+            except TooDeep as error:
+                self._journal.problem(self._name, str(error), document.line)
+        self._flush(events)
+
+    def _document(self, document: Document) -> Iterator[tuple[int, Json]]:
+        """Take in the objects and log lines, and yield the audit events."""
+        if document.value is None:
+            self._lines_read = document.line - 1
+            self._take(self._scan(b"\n" + document.text.encode(errors="replace")))
+            return
+        for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value)):
+            if isinstance(payload, dict) and not shape_of(payload):
+                self._object(payload)
+            elif event := next(iter(events_in([payload])), None):
+                yield document.locate(audit_id(event), whole_record=True), event
+            elif isinstance(payload, Text) and self._patterns:
+                self._log_lines += 1
+                line, quote = document.quote(json.dumps(payload.text.strip(), ensure_ascii=False)[1:-1])
+                self._log.read_text(payload, quote, line)
+
+    def _object(self, value: Json) -> None:
+        read_object(value, self._name, self._harvest.inventory)
+        self._journal.records[self._name, OBJECTS] += 1
+        for origin, tail in termination_logs(value) if self._patterns else ():
+            reader, lines = LogReader(self._name, origin, self._patterns), pl.Series(tail.splitlines())
+            reader.read(lines, telling_rows(lines, self._patterns), offset=None)
+            self._harvest.logs += reader.logs.values()
+
+    def _flush(self, events: list[tuple[int, Json]]) -> None:
+        if events:
+            decoded = Decoded()
+            decode_events(events, self._interest, decoded)
+            self._harvest.add_audit(decoded, self._name, 0)
+            events.clear()
+
+    def _finish(self) -> None:
+        records = self._journal.records
+        if self._log.recognised:
+            records[self._name, LOG] += self._log_lines
+            self._harvest.logs += self._log.logs.values()
+        elif self._strays and records[self._name, AUDIT]:
+            message = "a line is not an audit event, and was skipped"
+            self._journal.problem(self._name, message, self._strays[0], len(self._strays))
+        if not any(records[self._name, content] for content in (AUDIT, LOG, OBJECTS)):
+            records[self._name, OTHER] = 0
+
+
+def _is_decoration(text: str) -> bool:
+    """What surrounds a paste: a prompt, a comment, a code fence."""
+    return text.lstrip().startswith(("$", "#", "%", "```", "PS ", "[", "]")) or " $ " in text or "$ " in text[:60]

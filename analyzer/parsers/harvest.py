@@ -1,0 +1,55 @@
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from analyzer.model.errors import LeasehoundError
+from analyzer.model.inventory import Inventory
+from analyzer.model.journal import Journal
+from analyzer.parsers.audit.bodies import Bodies
+from analyzer.parsers.audit.decode import Decoded
+from analyzer.parsers.logs.log import Log
+from analyzer.sources.inputs import Input
+from analyzer.sources.stream import printable
+from analyzer.sources.urls import public
+
+AUDIT, LOG, OBJECTS, OTHER = "audit events", "log lines", "objects", "skipped"
+_BLIND_SPOTS = {
+    "gke": "GKE's audit entries name no pods, so writers are told apart by address. Reads, and so denied or vain "
+    "polls, "
+    "are there only if Data Access logs were on and exported.",
+    "aks": "AKS's tables may be the admin category, which leaves out every read, and so denied or vain polls.",
+    "legacy": "The legacy audit format has no pod names, and does not say why a request failed: "
+    "a 403 is taken for an RBAC denial, and a 409 on create for AlreadyExists.",
+}
+
+
+@dataclass
+class Harvest:
+    """Everything that was kept of the input."""
+
+    journal: Journal = field(default_factory=Journal)
+    requests: list[pl.DataFrame] = field(default_factory=list)
+    bodies: Bodies = field(default_factory=Bodies)
+    logs: list[Log] = field(default_factory=list)
+    inventory: Inventory = field(default_factory=Inventory)
+
+    def require_something(self, inputs: Sequence[Input], expected: str, only_audit: bool = False) -> None:
+        if not (self.journal.total(AUDIT) if only_audit else any(self.journal.records.values())):
+            given = ", ".join(public(printable(os.fspath(item))) for item in inputs) or "an empty list of inputs"
+            causes = "".join(f"\n  {problem.source}: {problem.message}" for problem in self.journal.problems[:10])
+            raise LeasehoundError(f"nothing usable in {given}. Expected {expected}.{causes}")
+
+    def add_audit(self, decoded: Decoded, source: str, offset: int) -> None:
+        if decoded.events:
+            self.journal.records[source, AUDIT] += decoded.events
+        for message, line in decoded.damage:
+            self.journal.problem(source, message, line + offset)
+        self.journal.assumptions.update(_BLIND_SPOTS[shape] for shape in decoded.shapes if shape in _BLIND_SPOTS)
+        for table in decoded.tables:
+            if not table.is_empty():
+                table = table.with_columns(pl.col("line") + offset, source=pl.lit(source, pl.Categorical))
+                if "body" in table.columns:
+                    self.bodies.add(table)
+                self.requests.append(table.drop("body", strict=False))

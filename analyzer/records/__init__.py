@@ -1,0 +1,1 @@
+"""Byte streams in; numbered records out: encodings, lines, documents, envelopes and prefixes."""

@@ -1,0 +1,125 @@
+"""One mechanism for every shipper and cloud export: search the value for payloads, whatever wraps them."""
+
+import base64
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from analyzer.model import limits
+
+Json = dict[str, Any]
+
+# Where shippers put the original line.
+TEXT_KEYS = (
+    *("log", "message", "@message", "MESSAGE", "Message", "line", "Line", "_raw", "log_s", "LogMessage"),
+    *("textPayload", "stringValue", "event", "body"),
+)
+_ORIGIN_KEYS = {
+    "pod": ("podName", "pod_name", "PodName", "pod", "k8s.pod.name", "kubernetes.pod_name", "k8s_pod_name"),
+    "namespace": ("namespace_name", "PodNamespace", "namespace", "k8s.namespace.name", "kubernetes.namespace_name"),
+    "container": ("containerName", "container_name", "ContainerName", "container", "k8s.container.name"),
+    "time": (
+        "time",
+        "timestamp",
+        "@timestamp",
+        "timeUnixNano",
+        "__REALTIME_TIMESTAMP",
+        "TimeGenerated",
+        "tsNs",
+        "Time",
+    ),
+}
+_LABEL_KEYS = ("kubernetes", "labels", "stream", "resource")
+AUDIT_MARKS = ("auditID", "AuditId", "protoPayload", "AUDIT: id=", '"awslogs"')
+
+
+class TooDeep(ValueError):
+    def __str__(self) -> str:
+        return f"JSON or YAML nested more than {limits.JSON_DEPTH} deep was refused"
+
+
+@dataclass(frozen=True)
+class Text:
+    """A log line, and what its envelope says about it: pod, namespace, container and time."""
+
+    text: str
+    labels: Mapping[str, Any] = field(default_factory=dict)
+
+
+def unwrap(
+    value: Any, is_payload: Callable[[Json], bool], labels: Mapping[str, Any] | None = None, depth: int = 0
+) -> Iterator[Json | Text]:
+    """Yield the objects that `is_payload` accepts, and the log lines, found at any depth."""
+    if depth > limits.JSON_DEPTH:
+        raise TooDeep
+    labels = labels or {}
+    children: Any = ()
+    if isinstance(value, list):
+        if value and all(isinstance(item, dict) and item.keys() == {"field", "value"} for item in value):
+            children = [{str(item["field"]): item["value"] for item in value}]  # CloudWatch Insights
+        elif len(value) in (2, 3) and isinstance(value[1], str) and str(value[0]).isdigit():
+            children = [{"time": value[0], "line": value[1]}]  # Loki
+        else:
+            children = value
+    elif isinstance(value, dict):
+        if is_payload(value):
+            yield value
+            return
+        labels = {**labels, **envelope_labels(value)}
+        children = [child for child in value.values() if isinstance(child, dict | list)]
+        if (text := envelope_text(value)) is not None:
+            if any(mark in text for mark in AUDIT_MARKS) and (inner := embedded_json(text)) is not None:
+                children = [inner]
+            elif not any(isinstance(child, dict) and is_payload(child) for child in children):
+                if "time" in labels or "pod" in labels or "AUDIT: id=" in text:
+                    yield Text(text, labels)
+                return
+        elif isinstance(value.get("awslogs"), dict):
+            children = [_lambda_payload(value["awslogs"].get("data"))]
+        elif isinstance(value.get("msg"), str):
+            yield Text(orjson.dumps(value).decode(), labels)
+            return
+    for child in children:
+        yield from unwrap(child, is_payload, labels, depth + 1)
+
+
+def envelope_text(value: Json) -> str | None:
+    return next((text for key in TEXT_KEYS if isinstance(text := value.get(key), str)), None)
+
+
+def envelope_labels(value: Json, depth: int = 0) -> Json:
+    found: Json = {}
+    for key in _LABEL_KEYS:
+        if isinstance(value.get(key), dict) and depth < 3:
+            found |= envelope_labels(value[key], depth + 1)
+    if isinstance(attributes := value.get("attributes"), list):  # OTLP
+        pairs = [item for item in attributes if isinstance(item, dict) and isinstance(item.get("value"), dict)]
+        value = {str(item.get("key")): item["value"].get("stringValue") for item in pairs} | value
+    for label, keys in _ORIGIN_KEYS.items():
+        for key in keys:
+            item = value.get(key)
+            item = item.get("name") if isinstance(item, dict) else item  # Elastic nests it
+            if item and isinstance(item, str | int | float):
+                found.setdefault(label, item)
+    return found
+
+
+def embedded_json(text: str) -> Any:
+    """Decode the JSON that ends a line, after any prefix; None if there is none."""
+    for start in dict.fromkeys(m.start() for m in (re.search(r"[\[{]", text), re.search(r"\{", text)) if m):
+        try:
+            return orjson.loads(text[start:].rstrip(" \t\r\n,"))
+        except orjson.JSONDecodeError:
+            continue
+    return None
+
+
+def _lambda_payload(data: Any) -> Any:
+    try:
+        return orjson.loads(zlib.decompressobj(31).decompress(base64.b64decode(data), limits.LINE_BYTES))
+    except (TypeError, ValueError, zlib.error):
+        return None

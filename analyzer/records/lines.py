@@ -1,0 +1,68 @@
+"""Cuts a stream into chunks of whole lines, and a chunk into a polars column."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from analyzer.model import limits
+from analyzer.model.journal import Journal
+from analyzer.sources.stream import Blocks
+
+CHUNK_BYTES = 6 * limits.MIB
+_SHORT_LINES = 1 << 18  # polars spends 16 bytes a line, however short
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Row 0 is an empty stand-in, so a row's index is its line number within the chunk."""
+
+    text: pl.Series
+    damage: list[tuple[str, int]]  # message and line
+
+    @property
+    def count(self) -> int:
+        return len(self.text) - 1
+
+
+def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[bytes]:
+    """Each chunk begins with an extra line feed, which also stops polars from sniffing it for compression."""
+    pieces: list[bytes | memoryview] = [b"\n"]
+    size = unfinished = 0
+    while block := blocks.read(limits.MIB):
+        end = block.rfind(b"\n") + 1
+        unfinished = len(block) - end if end else unfinished + len(block)
+        size += len(block)
+        if unfinished > limits.LINE_BYTES:
+            journal.problem(source, f"a line longer than {limits.LINE_BYTES // limits.MIB} MiB was refused")
+            held = b"".join(pieces)
+            pieces, unfinished = [held[: held.rfind(b"\n") + 1]], 0
+            _skip_line(blocks)
+        elif end and (size >= CHUNK_BYTES or (size >= _SHORT_LINES and block.count(b"\n", 0, 4096) > 512)):
+            yield b"".join([*pieces, memoryview(block)[:end]])
+            pieces, size = [b"\n", block[end:]], unfinished
+        else:
+            pieces.append(block)
+    if size:
+        yield b"".join(pieces)
+
+
+def split_lines(chunk: bytes) -> Lines:
+    damage = []
+    if (at := chunk.find(b"\0")) >= 0:
+        damage.append(("NUL bytes were dropped", chunk.count(b"\n", 0, at)))
+        chunk = re.sub(rb"\0+", b"", chunk)
+    try:
+        return Lines(pl.read_lines(chunk).to_series(), damage)
+    except pl.exceptions.ComputeError:
+        text = chunk.decode(errors="replace")
+        damage.append(("bytes that are not UTF-8 were replaced", text.count("\n", 0, text.find("\ufffd"))))
+        return Lines(pl.read_lines(text.encode()).to_series(), damage)
+
+
+def _skip_line(blocks: Blocks) -> None:
+    while block := blocks.read(limits.MIB):
+        if (end := block.find(b"\n")) >= 0:
+            blocks.unread(block[end:])
+            return

@@ -1,0 +1,1 @@
+"""Paths, URLs, archives and compression in; named byte streams out."""

@@ -1,0 +1,77 @@
+"""Streams tar members. tarfile only decodes headers here: its own reader hides cuts and bad headers."""
+
+import re
+import shlex
+import tarfile
+from collections.abc import Iterator
+
+from analyzer.model import limits
+from analyzer.model.journal import Journal
+from analyzer.sources.stream import Blocks, Stream, printable
+
+_BLOCK = tarfile.BLOCKSIZE
+_EXTENSIONS = (tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE)
+
+
+def is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ") or (b"\0" in head and _header(head[:_BLOCK]) is not None)
+
+
+def tar_members(archive: Stream, journal: Journal) -> Iterator[Stream]:
+    extended: dict[str, str] = {}
+    closed = False
+    while len(block := archive.blocks.exactly(_BLOCK)) == _BLOCK:
+        if closed := not any(block):
+            _skip_zeros(archive.blocks)
+        elif (header := _header(block)) is None:
+            journal.problem(archive.name, "a tar header is damaged; its member was skipped")
+        elif header.type in _EXTENSIONS and header.size <= limits.ARCHIVE_HEADER_BYTES:
+            extended |= _extension(header, archive.blocks.exactly(header.size + -header.size % _BLOCK))
+        elif header.type in _EXTENSIONS:
+            journal.problem(archive.name, "a tar header is larger than 1 MiB; the rest of the archive was refused")
+            return
+        else:
+            path, size = printable(extended.get("path", header.name)), int(extended.get("size", header.size))
+            extended = {}
+            name = f"{archive.name}!{path.removeprefix('./')}"
+            content = _content(archive.blocks, size, name, journal)
+            if header.type == tarfile.GNUTYPE_SPARSE:
+                journal.problem(name, "sparse tar members are not read")
+            elif header.isreg():
+                yield Stream(name, f"{archive.command} | tar -xOf - -- {shlex.quote(path)}", Blocks(content))
+            for _ in content:
+                pass
+    if not closed:
+        journal.problem(archive.name, "the tar archive is cut short; later members are missing")
+
+
+def _header(block: bytes) -> tarfile.TarInfo | None:
+    try:
+        header = tarfile.TarInfo.frombuf(block, "utf-8", "replace")
+    except tarfile.HeaderError:
+        return None
+    return header if header.size >= 0 else None
+
+
+def _extension(header: tarfile.TarInfo, data: bytes) -> dict[str, str]:
+    text = data.decode(errors="replace")
+    if header.type == tarfile.GNUTYPE_LONGNAME:
+        return {"path": text.partition("\0")[0]}
+    records = re.findall(r"^\d+ (path=.*|size=[0-9]{1,18})$", text, re.MULTILINE)
+    return dict(record.split("=", 1) for record in records) if header.type == tarfile.XHDTYPE else {}
+
+
+def _content(blocks: Blocks, size: int, name: str, journal: Journal) -> Iterator[bytes]:
+    left = size
+    while left and (block := blocks.read(left)):
+        left -= len(block)
+        yield block
+    if left:
+        journal.problem(name, f"cut short: {size - left:,} of {size:,} bytes are present")
+    blocks.exactly(-size % _BLOCK)
+
+
+def _skip_zeros(blocks: Blocks) -> None:
+    """Another archive may follow the end blocks."""
+    head = blocks.peek(128 * _BLOCK)
+    blocks.read((len(head) - len(head.lstrip(b"\0"))) // _BLOCK * _BLOCK)
