@@ -1,0 +1,1 @@
+"""Observations in; one account of actors, locks, terms and writes out."""

@@ -1,0 +1,217 @@
+"""Who wrote what: stored writes and conflicts on objects that are not locks."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import orjson
+import polars as pl
+
+from analyzer.history.cast import Cast
+from analyzer.history.requests import Requests, changes, code_of
+from analyzer.model.identity import Actor, ObjectRef
+from analyzer.model.observation import Kind, Observation
+from analyzer.model.times import UNTIMED_BEFORE
+
+STORED = pl.col("stored")
+_SCHEMA = pl.Schema(
+    {
+        "row": pl.UInt32(),
+        "time": pl.Float64(),
+        "took": pl.Float32(),
+        "subject": pl.Categorical(),
+        "part": pl.Categorical(),
+        "stored": pl.Boolean(),
+        "who": pl.UInt32(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Tally:
+    actor: Actor
+    stored: int
+    conflicts: int
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Some writes and conflicts, in time order."""
+
+    rows: pl.DataFrame
+    writes: "Writes"
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, *conditions: pl.Expr) -> "Activity":
+        return Activity(self.rows.filter(*conditions), self.writes)
+
+    def by(self, *actors: Actor) -> "Activity":
+        return self.where(pl.col("who").is_in([self.writes.number(actor) for actor in actors]))
+
+    def on(self, subjects: Iterable[str]) -> "Activity":
+        return self.where(pl.col("subject").cast(pl.String).is_in(list(subjects)))
+
+    def between(self, start: float, end: float) -> "Activity":
+        times = self.rows["time"]
+        first, last = times.search_sorted(start, "left"), times.search_sorted(end, "right")
+        return Activity(self.rows.slice(first, max(last - first, 0)), self.writes)
+
+    def at(self, *positions: int) -> list[Observation]:
+        return self.writes.observations(self.rows["row"].gather(list(positions))) if len(self) else []
+
+    def sample(self, most: int) -> list[Observation]:
+        return self.at(*range(0, len(self), max(1, -(-len(self) // most))))
+
+    @property
+    def start(self) -> float:
+        return float(self.rows["time"][0])
+
+    @property
+    def end(self) -> float:
+        return float(self.rows["time"][-1])
+
+    @property
+    def stored(self) -> int:
+        return int(self.rows["stored"].sum())
+
+    @property
+    def conflicts(self) -> int:
+        return len(self) - self.stored
+
+    @property
+    def audited(self) -> bool:
+        return bool((self.rows["row"] < self.writes.first_logged).any())
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """Keys, the most written first."""
+        counts = self.rows.group_by("subject").len().sort("len", "subject", descending=[True, False])
+        return counts["subject"].to_list()
+
+    @cached_property
+    def tallies(self) -> list[Tally]:
+        """In order of first appearance."""
+        counts = self.rows.group_by("who", maintain_order=True).agg(STORED.sum(), (~STORED).sum().alias("conflicts"))
+        return [Tally(self.writes.actors[who], stored, conflicts) for who, stored, conflicts in counts.iter_rows()]
+
+    @property
+    def actors(self) -> list[Actor]:
+        return [tally.actor for tally in self.tallies]
+
+
+class Writes:
+    """`table` is sorted by subject and time. A logged conflict stands in where no audit log shows it."""
+
+    def __init__(
+        self, requests: Requests, logged: list[Observation], locks: Collection[int], cast: Cast, bodies: pl.DataFrame
+    ) -> None:
+        self._requests, self._bodies, self.first_logged = requests, bodies, len(requests)
+        resolved = {code: cast.resolve(actor) for code, actor in requests.actors.items()}
+        self.actors = sorted({*resolved.values(), *(line.actor for line in logged)}, key=repr)
+        self._numbers = {actor: number for number, actor in enumerate(self.actors)}
+        self.workloads = sorted({cast.workload(actor) for actor in self.actors})
+        teams = {workload: number for number, workload in enumerate(self.workloads)}
+        unnamed = [code for code, key in requests.distinct("subject").items() if key.endswith("/")]
+        who = {code: self._numbers[actor] for code, actor in resolved.items()}
+        audited = requests.select(
+            pl.col("kind").is_in([Kind.WROTE.value, Kind.CONFLICTED.value])
+            & ~code_of("subject").is_in([*locks, *unnamed]),
+            *("time", "took", "subject", "part"),
+            stored=pl.col("kind") == Kind.WROTE,
+            who=code_of("actor").replace_strict(who, return_dtype=pl.UInt32) if who else code_of("actor"),
+        )
+        self._logged = self._unaudited(logged, audited)
+        rows = [
+            (row, line.time, 0.0, line.subject.key, "", line.kind is Kind.WROTE, self._numbers[line.actor])
+            for row, line in enumerate(self._logged, self.first_logged)
+            if line.subject
+        ]
+        team = pl.Series([teams[cast.workload(actor)] for actor in self.actors], dtype=pl.UInt32)
+        table = pl.concat([audited, pl.DataFrame(rows, schema=_SCHEMA, orient="row")])
+        self.table = table.with_columns(team=team.gather(table["who"])).sort(code_of("subject"), "time", "who")
+
+    def number(self, actor: Actor) -> int:
+        return self._numbers.get(actor, len(self.actors))
+
+    def on(self, subject: str) -> Activity:
+        return Activity(self.table.slice(*self._subject_slices.get(subject, (0, 0))), self)
+
+    def by(self, actor: Actor) -> Activity:
+        order, slices = self._actor_index
+        first, length = slices.get(self.number(actor), (0, 0))
+        return Activity(self.table[order.slice(first, length)] if length else self.table.clear(), self)
+
+    def has_written(self, actor: Actor) -> bool:
+        return self.number(actor) in self._actor_index[1]
+
+    def without(self, resources: Collection[str]) -> pl.DataFrame:
+        """The table without the objects that many writers share by design."""
+        shared = [
+            key
+            for key in self._subject_slices
+            if (parts := key.split("/", 2))[1] in resources or f"{parts[1]}/{parts[2]}" in resources
+        ]
+        return self.table.filter(~pl.col("subject").is_in(shared)) if shared else self.table
+
+    def observations(self, rows: Iterable[int]) -> list[Observation]:
+        rows = list(rows)
+        audited = iter(self._requests.observations(row for row in rows if row < self.first_logged))
+        return [next(audited) if row < self.first_logged else self._logged[row - self.first_logged] for row in rows]
+
+    def bodies(self, activity: Activity, most: int = 40) -> Iterator[tuple[Observation, Any]]:
+        """The first stored writes whose request body was kept."""
+        if self._bodies.is_empty() or not len(activity):
+            return
+        kept = self._bodies.filter(pl.col("subject") == activity.rows["subject"][0]).unique("time", keep="first")
+        rows = activity.rows.filter(STORED).join(kept.select("time", "body"), on="time").sort("time").head(most)
+        for seen, body in zip(self.observations(rows["row"]), rows["body"], strict=True):
+            try:
+                yield seen, orjson.loads(body)
+            except orjson.JSONDecodeError:
+                continue
+
+    @cached_property
+    def _subject_slices(self) -> dict[str, tuple[int, int]]:
+        return _slices(self.table["subject"])
+
+    @cached_property
+    def _actor_index(self) -> tuple[pl.Series, dict[int, tuple[int, int]]]:
+        order = self.table.select(pl.arg_sort_by("who", "time")).to_series()
+        return order, _slices(self.table["who"].gather(order))
+
+    def _unaudited(self, logged: list[Observation], audited: pl.DataFrame) -> list[Observation]:
+        """Complete each line's object from what else is known, and drop the lines that the audit log covers."""
+        logged = [line for line in logged if line.time >= UNTIMED_BEFORE]
+        if not logged:
+            return []
+        covered: dict[object, tuple[float, float]] = {}
+        namespaces: dict[ObjectRef, set[str]] = defaultdict(set)
+        spans = audited.filter(~STORED).group_by("subject", "who").agg(start=pl.min("time"), end=pl.max("time"))
+        for key, who, start, end in spans.iter_rows():
+            subject = ObjectRef.from_key(key)
+            namespaces[replace(subject, namespace="")].add(subject.namespace)
+            for mark in ((subject.resource, subject.name), self.actors[who]):
+                known = covered.get(mark, (start, end))
+                covered[mark] = min(start, known[0]), max(end, known[1])
+        for subject in {line.subject for line in logged if line.subject and line.subject.namespace}:
+            namespaces[replace(subject, namespace="")].add(subject.namespace)
+        kept = []
+        for line in logged:
+            subject = line.subject or ObjectRef(name="(not named in the log)")
+            if not subject.namespace and len(homes := namespaces.get(subject, ())) == 1:
+                subject = replace(subject, namespace=min(homes))
+            line.subject = subject
+            shown = (covered.get(mark) for mark in ((subject.resource, subject.name), line.actor))
+            if not any(span and span[0] - 5 <= line.time <= span[1] + 5 for span in shown):
+                kept.append(line)
+        return kept
+
+
+def _slices(keys: pl.Series) -> dict[Any, tuple[int, int]]:
+    starts = keys.to_frame("key").select(changes(pl.col("key").to_physical())).to_series().arg_true()
+    lengths = starts.shift(-1).fill_null(len(keys)) - starts
+    return dict(zip(keys.gather(starts), zip(starts, lengths, strict=True), strict=True))
