@@ -1,0 +1,83 @@
+"""Finds busy stretches in the table of writes, without a Python loop over it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from analyzer.history.requests import changes
+from analyzer.history.writes import Activity, Writes
+from analyzer.model.identity import ObjectRef
+from analyzer.model.prose import count, q
+
+SUBJECT = pl.col("subject").to_physical()
+_MOST_PER_WORKLOAD = 20
+
+
+@dataclass(frozen=True)
+class Burst:
+    subject: ObjectRef
+    start: float
+    end: float
+    who: int
+    team: int
+    part: str
+    everything: Activity  # on this object, by anyone, at any time
+    left_out: tuple[str, ...]  # a note on the smaller bursts of this workload that got no finding
+
+    @property
+    def activity(self) -> Activity:
+        return self.everything.between(self.start, self.end)
+
+    @property
+    def phrase(self) -> str:
+        return describe(self.subject)
+
+
+def describe(subject: ObjectRef) -> str:
+    return f"{subject.kind if subject.kind[0].isupper() or not subject.resource else q(subject.kind)} {q(subject.path)}"
+
+
+def dense(rows: pl.DataFrame, keys: list[pl.Expr], least: float, window: float) -> pl.DataFrame:
+    """The rows that complete `least` within `window`, each with `since`. Rows must be sorted by keys and time."""
+    back = max(int(least) - 1, 0)
+    run = changes(*keys).cum_sum()
+    return rows.with_columns(since=pl.col("time").shift(back)).filter(
+        run == run.shift(back), pl.col("time") - pl.col("since") <= window
+    )
+
+
+def bursts(writes: Writes, hits: pl.DataFrame, keys: list[pl.Expr], window: float) -> Iterator[Burst]:
+    """Chain hits that lie within `window` of each other, and yield the largest bursts of each workload."""
+    apart = changes(*keys) | (pl.col("since") - pl.col("time").shift() > window)
+    found = (
+        hits.group_by(apart.fill_null(True).cum_sum().alias("burst"))
+        .agg(pl.col("subject", "who", "team", "part").first(), start=pl.min("since"), end=pl.max("time"), size=pl.len())
+        .sort("size", "start", pl.col("subject").cast(pl.String), "who", descending=[True, False, False, False])
+        .with_columns(rank=pl.int_range(pl.len()).over("team"), peers=pl.len().over("team"))
+        .filter(pl.col("rank") < _MOST_PER_WORKLOAD)
+    )
+    for row in found.iter_rows(named=True):
+        more = row["peers"] - _MOST_PER_WORKLOAD
+        note = f"This workload has {count(more, 'smaller case')} of the same kind, which are not listed one by one."
+        subject, everything = ObjectRef.from_key(row["subject"]), writes.on(row["subject"])
+        left_out = (note,) if more > 0 and not row["rank"] else ()
+        yield Burst(subject, row["start"], row["end"], row["who"], row["team"], row["part"], everything, left_out)
+
+
+def peak(activity: Activity, window: float) -> int:
+    """The most rows in any one window."""
+    times = activity.rows["time"]
+    return int(
+        pl.select((pl.lit(times.search_sorted(times + window, "right")) - pl.int_range(len(times))).max()).item()
+    )
+
+
+def scoreboard(activity: Activity) -> tuple[str, ...]:
+    def line(stored: int, conflicts: int) -> str:
+        rejected = f"{conflicts:,} rejected with 409"
+        return (
+            f"{count(stored, 'write')} stored, {rejected}" if activity.audited else count(conflicts, "logged conflict")
+        )
+
+    return tuple(f"{q(tally.actor)}: {line(tally.stored, tally.conflicts)}." for tally in activity.tallies[:6])

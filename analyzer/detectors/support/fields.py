@@ -1,0 +1,82 @@
+"""Compares request bodies field by field."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import orjson
+
+from analyzer.model.credentials import HIDDEN, is_sensitive
+from analyzer.model.observation import Observation
+from analyzer.model.prose import shorten
+from analyzer.model.report import Flip
+
+ABSENT = "(absent)"
+_BOOKKEEPING = re.compile(
+    r"(?:kind|apiVersion|@type|metadata\.(?:resourceVersion|generation|managedFields|uid|creationTimestamp|selfLink))\b"
+)
+Snapshot = tuple[Observation, dict[str, str]]
+
+
+def snapshots(bodies: Iterable[tuple[Observation, Any]], part: str) -> list[Snapshot]:
+    """A write to the status subresource stores only the status, and any other write stores all but that."""
+
+    def stored(path: str) -> bool:
+        return not _BOOKKEEPING.match(path) and (path.startswith("status") or part != "status")
+
+    return [
+        (seen, {path: value for path, value in _leaves(_as_object(body), "") if stored(path)}) for seen, body in bodies
+    ]
+
+
+def changing_fields(writes: list[Snapshot]) -> Counter[str]:
+    """How often each field differs from its previous value."""
+    return Counter(path for _, path, _ in _changes(writes))
+
+
+def flips(writes: list[Snapshot]) -> list[Flip]:
+    """The fields that one writer keeps setting back after another has changed them."""
+    settings: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+    for seen, path, value in _changes(writes):
+        settings[path][str(seen.actor), value] += 1
+    found = []
+    for path, counts in sorted(settings.items()):
+        insisted = {writer: value for (writer, value), times in reversed(counts.most_common()) if times >= 2}
+        if len(insisted) >= 2 and len(set(insisted.values())) >= 2:
+            private = is_sensitive(path) or path.startswith(("data.", "binaryData."))
+            found += [
+                Flip(path, writer, HIDDEN if private else shorten(insisted[writer], 120)) for writer in sorted(insisted)
+            ]
+    return found
+
+
+def _changes(writes: list[Snapshot]) -> Iterator[tuple[Observation, str, str]]:
+    state: dict[str, str] = {}
+    for seen, fields in writes:
+        if seen.verb == "update":  # replaces the whole object
+            fields = dict.fromkeys(state, ABSENT) | fields
+        yield from ((seen, path, value) for path, value in fields.items() if state and state.get(path) != value)
+        state |= fields
+
+
+def _as_object(body: Any) -> Any:
+    """A JSON patch is a list of operations."""
+    if not isinstance(body, list):
+        return body
+    edits = (step for step in body if isinstance(step, dict) and step.get("op") != "test")
+    return {str(step.get("path")).strip("/").replace("/", ".").replace("~1", "/"): step.get("value") for step in edits}
+
+
+def _leaves(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
+    if depth > 40:
+        return
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from _leaves(child, f"{path}.{key}" if path else key, depth + 1)
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            key = (child.get("name") or child.get("type")) if isinstance(child, dict) else None
+            yield from _leaves(child, f"{path}[{key or index}]", depth + 1)
+    else:
+        yield path, ABSENT if value is None else value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -1,0 +1,135 @@
+"""Joins the findings that share a cause, driven by what each rule `explains`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+
+from analyzer.model.prose import q
+from analyzer.model.report import RANK, Finding, Incident, Step
+from analyzer.model.rule import Rule
+
+_ADJACENT_SECONDS = 60
+_MOST_STEPS = 9
+_NO_TIME = datetime.min.replace(tzinfo=UTC)
+
+
+def explain(findings: Iterable[Finding], rules: Mapping[str, Rule]) -> list[list[Finding]]:
+    """Group the findings, and set `explained_by` on each."""
+
+    @cache
+    def effects(rule: str) -> frozenset[str]:
+        return frozenset(rules[rule].explains).union(*map(effects, rules[rule].explains))
+
+    ordered = sorted({finding.id: finding for finding in findings}.values(), key=_in_time)
+    leader = {finding.id: finding.id for finding in ordered}
+    causes: dict[str, set[str]] = defaultdict(set)
+
+    def root(id: str) -> str:
+        while leader[id] != id:
+            leader[id] = id = leader[leader[id]]
+        return id
+
+    for one, other in _neighbours(ordered):
+        for cause, effect in ((one, other), (other, one)):
+            if effect.rule in effects(cause.rule) and _bears_on(cause, effect):
+                causes[effect.id].add(cause.id)
+            elif not (cause.rule == effect.rule and _bears_on(cause, effect)):
+                continue
+            leader[root(one.id)] = root(other.id)
+    groups = defaultdict(list)
+    for finding in ordered:
+        groups[root(finding.id)].append(replace(finding, explained_by=tuple(sorted(causes[finding.id]))))
+    return list(groups.values())
+
+
+def root_of(group: list[Finding]) -> Finding:
+    """The finding that no other explains: the one to fix first."""
+    return min(group, key=lambda f: (bool(f.explained_by), -RANK[f.severity], -len(f.locks), _in_time(f)))
+
+
+def form_incidents(groups: Iterable[list[Finding]], rules: Mapping[str, Rule]) -> list[Incident]:
+    """Worst first: by severity, then by reach."""
+    ranked = []
+    for group in groups:
+        incident = _incident(group, rules)
+        reach = len({workload for finding in group for workload in finding.workloads})
+        ranked.append(
+            ((-RANK[incident.severity], -reach, -len(group), incident.start or _NO_TIME, incident.id), incident)
+        )
+    return [incident for _, incident in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _in_time(finding: Finding) -> tuple[datetime, str]:
+    return finding.start or _NO_TIME, finding.id
+
+
+def _neighbours(ordered: list[Finding]) -> Iterator[tuple[Finding, Finding]]:
+    """Pairs that share a lock, workload, actor or object, and are adjacent in time."""
+    recent: dict[object, list[Finding]] = defaultdict(list)
+    for finding in ordered:
+        for topic in filter(None, {*finding.locks, *finding.workloads, *finding.actors, finding.object}):
+            key = topic, finding.severity == "info"
+            recent[key] = [other for other in recent[key] if _still_on(other, finding)]
+            yield from ((other, finding) for other in recent[key])
+            recent[key] = [*recent[key][:20], *recent[key][20:][-20:], finding]
+
+
+def _still_on(earlier: Finding, later: Finding) -> bool:
+    return not (earlier.end and later.start) or (later.start - earlier.end).total_seconds() <= _ADJACENT_SECONDS
+
+
+def _bears_on(cause: Finding, effect: Finding) -> bool:
+    """One workload's faults on different locks or objects are separate, unless they are of one kind."""
+    if cause.rule == effect.rule:
+        return True
+    if cause.locks and effect.locks and not set(cause.locks) & set(effect.locks) and not effect.object:
+        return False
+    return (
+        cause.object == effect.object
+        or not (cause.object and effect.object)
+        or bool(cause.locks)
+        or (cause.rule == "concurrent-writers" and effect.cause == "rival")
+    )
+
+
+def _incident(group: list[Finding], rules: Mapping[str, Rule]) -> Incident:
+    root = root_of(group)
+    others = sorted(
+        (f for f in group if f is not root), key=lambda f: (-RANK[f.severity], len(f.explained_by), _in_time(f))
+    )
+    active = [finding.severity for finding in group if finding.selected and not finding.suppressed]
+    about = root.workload or root.lock or (root.object and root.object.path)
+    wide = len(root.workloads) > 2 and not root.workload
+    costs = dict.fromkeys(f.cost for f in ([root] if wide else [root, *others]) if f.cost)
+    return Incident(
+        id="incident-" + root.id.rpartition("-")[2],
+        title=rules[root.rule].title + (f" in {q(about)}" if about else ""),
+        severity=max(active, key=RANK.__getitem__, default="info"),
+        root_cause=root.rule,
+        root_finding=root.id,
+        findings=tuple(finding.id for finding in (root, *others)),
+        start=min((f.start for f in group if f.start), default=None),
+        end=max((f.end for f in group if f.end), default=None),
+        account=_account([root] if wide else [root, *others]),
+        cost=" ".join(list(costs)[:3]),
+    )
+
+
+def _account(findings: list[Finding]) -> tuple[Step, ...]:
+    """What happened, in order: the notes on the evidence, the root cause's first."""
+    steps: dict[tuple[str, int | None, datetime | None], Step] = {}
+    for finding in findings:
+        for item in finding.evidence:
+            told = any(
+                step.text == item.note
+                and step.time
+                and item.time
+                and abs((step.time - item.time).total_seconds()) < 1
+                and key[0] != item.source
+                for key, step in steps.items()
+            )
+            if item.note and (item.time or not finding.start) and not told and len(steps) < _MOST_STEPS:
+                steps.setdefault((item.source, item.line, item.time), Step(item.time, item.note))
+    return tuple(sorted(steps.values(), key=lambda step: step.time or _NO_TIME))

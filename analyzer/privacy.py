@@ -1,0 +1,182 @@
+"""Makes a report safe to share: always without credentials, and with --redact also without names."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from analyzer.history.history import History
+from analyzer.model.credentials import hide_credentials
+from analyzer.model.identity import Actor, service_account
+from analyzer.model.report import Report
+from analyzer.model.values import map_text
+
+# Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
+_OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
+_OURS |= {"explained_by", "ended_by", "kind", "part", "content", "missing", "audit_id", "resource"}
+_PROSE = {"summary", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
+_PATHS = {"source", "command", "commands"}
+
+_WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
+_ADDRESS = re.compile(
+    r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\d)|(?<![\w:])(?=[\da-f:]*::|(?:[\da-f]{1,4}:){7})[\da-f:]*[\da-f](?![\w:])"
+)
+# Places in a log line or an error where any word is a name.
+_NAMED = re.compile(
+    r"""(?:(?:[nN]ame|[nN]amespace|[pP]od|[nN]ode|[hH]ost|[uU]ser|[oO]wner"""
+    r"""|holder|identity|ns|object|key|request|ref)s?\\*"?(?:=|: ?)\\*["']?"""
+    r"""|://|@|/namespaces/|system:(?:serviceaccount|node):"""
+    r"""|(?:namespace|User|lookup) \\*"?|\.\w+ \\*"(?=\S+" is |\S+": ))([\w./:@-]+)"""
+)
+_HARMLESS = re.compile(
+    r"[\d.:_-]*(?:T[\d.:-]*)?(?:[ZmsµnKMG]|ms|e)?|\d+m[\d.]+s|[IWEF]\d{4}|[\w-]+\.(?:go|java|rs|py)|v\d[\w.]*|\d*m|x509|go\d[\d.]*"
+    r"|(?:[a-z]+\.)*(?:k8s|kubernetes|openshift)\.io|(?:client|server)-side|leader-\w+|controller-runtime|client-go"
+    r"|(?:[a-z]+\.)*(?:[a-z]+\.k8s\.io|apps|config\.openshift\.io)|[\w.]*\.[A-Z]\w+|(?:spec|status|metadata)\.[\w.]+"
+    r"|kube-system|kube-apiserver|apiGroups?|flag\.Parse"
+)
+_LAYOUT_WORDS = re.compile(
+    r"namespaces|pods?|logs?|current|previous|insecure|rotated|audit|artifacts|gather|extra|must|var|containers|core|apps|events"
+    r"|roles|clusteroperators|kube|apiserver|kubernetes|tar|t?gz|zip|zst|xz|bz2|txt|jsonl?|ya?ml|csv|\d{1,2}"
+    r"|cat|gzip|zstd|bzip2|bsdtar|sed|dc|xOf|n|\d+p"
+)
+
+
+def without_credentials(report: Report) -> Report:
+    done: Report = map_text(
+        report, lambda field, text: text if field in _OURS or field in ("text", "manifest") else _hide(field, text)
+    )
+    return done
+
+
+def _hide(field: str, text: str) -> str:
+    return "`".join(map(hide_credentials, text.split("`"))) if field in _PROSE else hide_credentials(text)
+
+
+def known_names(history: History, report: Report) -> dict[str, str]:
+    """Each name in the input that the history knows, with what it names."""
+    found: dict[str, str] = {}
+
+    def note(kind: str, *names: str | None) -> None:
+        for name in filter(None, names):
+            found.setdefault(name, kind)
+
+    actors: list[Actor] = [actor for finding in report.findings for actor in finding.actors]
+    actors += [
+        *history.writes.actors,
+        *history.around.processes,
+        *(a for lock in history.locks for a in lock.candidates),
+    ]
+    pods, objects = history.inventory.pods.values(), [finding.object for finding in report.findings if finding.object]
+    note("namespace", *(item.namespace for items in (actors, pods, history.locks, objects) for item in items))
+    note("pod", *(actor.pod for actor in actors), *(pod.name for pod in pods))
+    note("node", *(pod.node for pod in pods))
+    note("workload", *(workload.rpartition("/")[2] for workload in report.coverage.workloads))
+    note("lock", *(lock.name for lock in history.locks))
+    note("object", *(subject.name for subject in objects), *(role.name for role in history.inventory.roles.values()))
+    note("container", *(process.origin.container for process in history.processes))
+    for actor in actors:
+        account = service_account(actor.user)
+        note(
+            "user",
+            *([account[1]] if account else _WORD.findall(actor.user.removeprefix("system:").removeprefix("node:"))),
+        )
+        note("name", *(word for word in _WORD.findall(actor.log) if word not in ("on", "part", "standard", "input")))
+    return found
+
+
+class _StandIns:
+    """Known names keep their kind. In text from the input, any word that could be a name goes too."""
+
+    def __init__(self, known: dict[str, str]) -> None:
+        self._known, self._given, self._used = known, dict[str, str](), Counter[str]()
+
+    def learn(self, field: str, text: str) -> str:
+        if field not in _OURS:
+            for word in (word for match in _NAMED.finditer(text) for word in _WORD.findall(match[1])):
+                if not _HARMLESS.fullmatch(word) and word not in _API_WORDS:
+                    self._known.setdefault(word, "name")
+        return text
+
+    def change(self, field: str, text: str) -> str:
+        if field in _OURS:
+            return text
+        if field in _PROSE:
+            pieces = text.split("`")
+            return "`".join(
+                self._words(piece, False) if at % 2 and field != "fix" else self._own(piece, at % 2)
+                for at, piece in enumerate(pieces)
+            )
+        if field == "query":
+            return re.sub(r"(--name(?:space)?=)(\S+)", lambda match: match[1] + self._words(match[2], False), text)
+        if field == "manifest":
+            return re.sub(r'(name(?:space)?: ")([^"]*)', lambda match: match[1] + self._words(match[2], False), text)
+        if field == "message":
+            return self._own(text, False)
+        return self._words(text, field in _PATHS)
+
+    def _own(self, text: str, quoted: int) -> str:
+        """In our own sentences, a name that is also a plain word is only replaced where it is quoted."""
+
+        def word(match: re.Match[str]) -> str:
+            return self._name(match[0]) if match[0] in self._known and (quoted or not match[0].isalpha()) else match[0]
+
+        return _WORD.sub(word, text) if quoted else text
+
+    def _words(self, text: str, is_path: bool) -> str:
+        text = _ADDRESS.sub(lambda match: "\0" + self._name(match[0], "address").replace("-", "\0"), text)
+        return re.sub(rf"\0\w+\0\d+|{_WORD.pattern}", lambda match: self._word(match[0], is_path), text)
+
+    def _word(self, word: str, is_path: bool) -> str:
+        if word[0] == "\0":
+            return word[1:].replace("\0", "-")
+        if word in self._known:
+            return self._name(word)
+        if (
+            is_path
+            and (ending := re.fullmatch(r"(.+)(\.[a-z]\w{1,4})", word))
+            and _LAYOUT_WORDS.fullmatch(ending[2][1:])
+        ):
+            return self._word(ending[1], is_path) + ending[2]
+        if "_" in word:
+            return "_".join(self._word(part, is_path) if part else "" for part in word.split("_"))
+        if is_path:
+            return word if all(map(_LAYOUT_WORDS.fullmatch, word.split("-"))) else self._name(word)
+        return word if (word.isalpha() and word.isascii()) or _HARMLESS.fullmatch(word) else self._name(word)
+
+    def _name(self, name: str, kind: str = "name") -> str:
+        if name not in self._given:
+            kind = self._known.get(name, kind) if kind == "name" else kind
+            self._used[kind] += 1
+            self._given[name] = f"{kind}-{self._used[kind]}"
+        return self._given[name]
+
+
+_API_WORDS = {
+    "api",
+    "apis",
+    "namespaces",
+    "leases",
+    "configmaps",
+    "endpoints",
+    "system",
+    "serviceaccount",
+    "status",
+    "https",
+    "GET",
+}
+
+
+def redacted(report: Report, names: dict[str, str]) -> Report:
+    stand_ins = _StandIns(names)
+    map_text(report, stand_ins.learn)
+    # A step's text is prose, unlike the `text` of evidence.
+    accounts = [
+        tuple(replace(step, text=stand_ins.change("account", step.text)) for step in i.account)
+        for i in report.incidents
+    ]
+    hidden: Report = map_text(
+        replace(report, incidents=tuple(replace(i, account=()) for i in report.incidents)), stand_ins.change
+    )
+    incidents = tuple(
+        replace(incident, account=account) for incident, account in zip(hidden.incidents, accounts, strict=True)
+    )
+    return replace(hidden, incidents=incidents, redacted=True)

@@ -1,0 +1,121 @@
+"""Selects and suppresses findings after they have been explained, so that no cause is cut away."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from fnmatch import fnmatchcase
+
+from analyzer.config import Suppression
+from analyzer.incidents import root_of
+from analyzer.model.prose import listing, names
+from analyzer.model.report import RANK, Coverage, Finding, Judgement, Problem, Report
+from analyzer.model.times import rfc3339
+
+_SHARED_FATE = "control-plane-outage"
+
+
+@dataclass(frozen=True)
+class Selection:
+    since: datetime | None = None
+    until: datetime | None = None
+    namespaces: Sequence[str] = ()
+    workloads: Sequence[str] = ()
+
+    @property
+    def names_an_owner(self) -> bool:
+        return bool(self.namespaces or self.workloads)
+
+    def describe(self) -> str | None:
+        parts = [
+            f"{word} {names(values)}"
+            for word, values in (("namespace", self.namespaces), ("workload", self.workloads))
+            if values
+        ]
+        parts += [
+            f"{word} {rfc3339(time)[:19]}Z" for word, time in (("since", self.since), ("until", self.until)) if time
+        ]
+        return listing(parts) or None
+
+    def accepts(self, finding: Finding) -> bool:
+        too_early = self.since and finding.end and finding.end < self.since
+        too_late = self.until and finding.start and finding.start > self.until
+        owned = _any_match(self.namespaces, namespaces_of(finding)) and _any_match(
+            self.workloads, _spellings(finding.workloads)
+        )
+        return owned and not (too_early or too_late)
+
+    def covers(self, namespace: str, workloads: Iterable[str]) -> bool:
+        paths = list(workloads)
+        homes = [namespace, *(path.rpartition("/")[0] for path in paths)]
+        return _any_match(self.namespaces, homes) and _any_match(self.workloads, _spellings(paths))
+
+    def checked(self, coverage: Coverage) -> Coverage:
+        """A misspelt name would pass every gate, so it counts as a problem."""
+        if not self.names_an_owner or any(self.covers("", [workload]) for workload in coverage.workloads):
+            return coverage
+        missing = "No workload in the input matches the selection."
+        rules = {id: Judgement(False, missing) for id in coverage.rules}
+        return replace(
+            coverage, rules=rules, problems=(*coverage.problems, Problem("--namespace and --workload", missing))
+        )
+
+    def apply(self, groups: Iterable[list[Finding]]) -> Iterator[list[Finding]]:
+        """A selected finding keeps its root cause beside it, marked as not selected."""
+        for group in groups:
+            if chosen := [finding for finding in group if self.accepts(finding)]:
+                root = root_of(group)
+                kept = chosen if self.accepts(root) else [replace(root, selected=False), *chosen]
+                ids = {finding.id for finding in kept}
+                yield [
+                    replace(
+                        f,
+                        explained_by=tuple(id for id in f.explained_by if id in ids)
+                        or (root.id,) * bool(f.explained_by),
+                    )
+                    for f in kept
+                ]
+
+
+def namespaces_of(finding: Finding) -> set[str]:
+    homes = {path.rpartition("/")[0] for path in (*finding.workloads, *finding.locks)}
+    return {*homes, finding.object.namespace if finding.object else ""} - {""}
+
+
+def suppress(finding: Finding, suppressions: Sequence[Suppression]) -> Finding:
+    """Expiry is judged by the finding's own date, so that the same input always gives the same report."""
+    values = {
+        "rule": [finding.rule],
+        "workload": _spellings(filter(None, [finding.workload])),
+        "namespace": [path.rpartition("/")[0] for path in (finding.workload, finding.lock) if path],
+        "lock": _spellings(filter(None, [finding.lock])),
+        "object": _spellings([finding.object.path] if finding.object else []),
+        "fingerprint": [finding.fingerprint],
+    }
+    for entry in suppressions:
+        expired = entry.expires and finding.end and finding.end.date() > entry.expires
+        if all(_any_match([pattern], values[key]) for key, pattern in entry.selectors.items()):
+            if not expired:
+                return replace(finding, suppressed=entry.reason)
+            finding = replace(finding, details=(*finding.details, f"Its suppression expired on {entry.expires}."))
+    return finding
+
+
+def failing(report: Report, threshold: str, own_only: bool) -> list[Finding]:
+    """The findings that trip --fail-on. A team that gates on its own operator is not blamed for an outage."""
+    outages = {finding.id for finding in report.findings if finding.rule == _SHARED_FATE} if own_only else set()
+    return [
+        finding
+        for finding in report.findings
+        if finding.selected
+        and not finding.suppressed
+        and RANK[finding.severity] >= RANK[threshold]
+        and not outages.intersection([finding.id, *finding.explained_by])
+    ]
+
+
+def _spellings(paths: Iterable[str]) -> list[str]:
+    return [spelling for path in paths for spelling in (path, path.rpartition("/")[2])]
+
+
+def _any_match(patterns: Sequence[str], values: Iterable[str]) -> bool:
+    return not patterns or any(fnmatchcase(value, pattern) for value in values for pattern in patterns)
