@@ -1,0 +1,60 @@
+"""The commands. They import the rest only when they run, which keeps --help quick."""
+
+import sys
+import traceback
+
+import click
+
+from analyzer.cli.analyze import analyze, leaders
+from analyzer.cli.batch import batch
+from analyzer.cli.compare import compare
+from analyzer.cli.query import query
+from analyzer.cli.rules import rules
+from analyzer.model.errors import LeasehoundError
+
+_WRONG_CALL, _INTERNAL_ERROR, _INTERRUPTED = 2, 3, 130
+
+
+@click.group(
+    commands=[analyze, leaders, query, compare, batch, rules], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="leasehound")
+def leasehound() -> None:
+    """Find the root cause of leader-election and write-conflict incidents in Kubernetes.
+
+    \b
+    Examples:
+      leasehound analyze audit-logs.tar gather-extra/
+      kubectl logs my-operator-0 | leasehound analyze -
+      leasehound query audit.log --code 409 --top object
+
+    \b
+    Exit status: 0 analysed, 1 --fail-on reached, 2 wrong call or nothing usable
+    (or damage under --strict), 3 internal error, 130 interrupted.
+    """
+
+
+def main() -> None:
+    try:
+        sys.exit(leasehound.main(prog_name="leasehound", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(_WRONG_CALL)
+    except LeasehoundError as error:
+        from analyzer.model.credentials import hide_credentials
+        from analyzer.outputs.phrases import inert
+
+        click.echo(f"leasehound: {inert(hide_credentials(str(error)))}", err=True)
+        sys.exit(_WRONG_CALL)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("leasehound: interrupted", err=True)
+        sys.exit(_INTERRUPTED)
+    except SystemExit:
+        raise
+    except BaseException as error:  # a panic inside polars is no Exception
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        click.echo(
+            f"leasehound: internal error, please report it: {type(error).__name__} at {place.filename}:{place.lineno}",
+            err=True,
+        )
+        sys.exit(_INTERNAL_ERROR)

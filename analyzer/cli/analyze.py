@@ -1,0 +1,106 @@
+from typing import Any
+
+import click
+
+from analyzer.cli import options
+from analyzer.model.errors import LeasehoundError
+
+
+@click.command()
+@options.inputs
+@click.option(
+    "-o", "--output", default="leasehound-summary.html", metavar="FILE", show_default=True, help="The HTML report."
+)
+@click.option("--json", metavar="FILE", help="Also write the findings as JSON.")
+@click.option("--junit", metavar="FILE", help="Also write JUnit XML, one test per rule.")
+@click.option("--markdown", metavar="FILE", help="Also write a Markdown summary.")
+@options.fail_on
+@options.strict
+@options.since
+@options.until
+@options.namespace
+@options.workload
+@options.config
+@options.redact
+@options.year
+@options.timezone
+def analyze(
+    inputs: tuple[str, ...],
+    output: str,
+    json: str | None,
+    junit: str | None,
+    markdown: str | None,
+    fail_on: str | None,
+    strict: bool,
+    **settings: Any,
+) -> int:
+    """Diagnose the input and write a report.
+
+    An INPUT is a file, folder, archive, job URL or bucket path. `-` is standard input, or standard output for a FILE.
+    --since, --until, -n and --workload select findings; the whole input is always read.
+
+    \b
+    Examples:
+      leasehound analyze must-gather.tar.gz
+      leasehound analyze audit.log pod-a.log pod-b.log --redact -o bug.html
+      leasehound analyze logs/ --workload my-operator --fail-on warning --junit junit_leasehound.xml
+      leasehound analyze gs://my-bucket/logs/my-job/1234 --json - | jq .incidents
+    """
+    from rich.text import Text
+
+    from analyzer import pipeline
+    from analyzer.cli.console import progress_bar, show
+    from analyzer.outputs.files import check_outputs, write_output
+    from analyzer.outputs.html import render_html
+    from analyzer.outputs.json import render_json
+    from analyzer.outputs.junit import render_junit
+    from analyzer.outputs.markdown import render_markdown
+    from analyzer.outputs.terminal import one_line, summary
+    from analyzer.selection import failing
+    from analyzer.sources.urls import is_url, public
+
+    check_outputs([output, json, junit, markdown], [*inputs, *filter(None, [settings["config"]])])
+    with progress_bar() as progress:
+        report = pipeline.analyze(*inputs, progress=progress, **settings)
+    failures = failing(report, fail_on or "warning", own_only=bool(settings["namespace"] or settings["workload"]))
+    formats = [
+        (output, render_html),
+        (json, render_json),
+        (markdown, render_markdown),
+        (junit, lambda r: render_junit(r, failures)),
+    ]
+    for target, render in formats:
+        if target is not None:
+            write_output(target, render(report))
+    shown = () if report.redacted else [public(given) if is_url(given) else given for given in inputs]
+    where = [Text(one_line(f"Report: {output}"), "bold")] if output != "-" else []
+    show([*summary(report, shown), *where], to_stderr="-" in (output, json, junit, markdown))
+    if strict and report.coverage.problems:
+        raise LeasehoundError("part of the input could not be read, and --strict is set")
+    return int(bool(fail_on and failures))
+
+
+@click.command()
+@options.inputs
+@options.namespace
+@options.workload
+@options.config
+@options.redact
+@options.year
+@options.timezone
+def leaders(inputs: tuple[str, ...], **settings: Any) -> None:
+    """Show who held each lock, from when to when, and how each term ended.
+
+    A term is listed "from" its acquisition, or "by" the first sign of it where the input starts later.
+
+    \b
+    Example:
+      leasehound leaders must-gather.tar.gz -n kube-system
+    """
+    from analyzer import pipeline
+    from analyzer.cli.console import progress_bar, show
+    from analyzer.outputs import terminal
+
+    with progress_bar() as progress:
+        report = pipeline.analyze(*inputs, progress=progress, **settings)
+    show(terminal.leaders(report))

@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import click
+
+from analyzer.cli import options
+from analyzer.model.errors import LeasehoundError
+
+
+@click.command()
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where the reports and the index go.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local processes.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local processes. By default, one for each core, up to 8."
+)
+@options.config
+@options.strict
+def batch(
+    runs: tuple[str, ...], output: Path, scheduler: str | None, jobs: int | None, config: str | None, strict: bool
+) -> None:
+    """Analyse many runs, and rank the faults that recur.
+
+    Each RUN is one input as for `analyze`. A broken run does not stop the rest, and a restart skips finished ones.
+
+    \b
+    Examples:
+      leasehound batch nightly/*/ -o triage
+      leasehound batch $(cat job-urls.txt) -o triage --scheduler tcp://dask:8786
+    """
+    from rich.text import Text
+
+    from analyzer.cli.console import show
+    from analyzer.outputs.files import write_output
+    from analyzer.outputs.html import render_index
+    from analyzer.outputs.json import render_json
+    from analyzer.outputs.terminal import one_line
+    from analyzer.workflows.batch import run_batch
+
+    def tell(name: str, outcome: str) -> None:
+        click.echo(one_line(f"{name}: {' '.join(outcome.split())}"), err=True)
+
+    index = run_batch(runs, output, config, scheduler, jobs or min(os.cpu_count() or 1, 8), tell)
+    write_output(output / "index.json", render_json(index))
+    write_output(output / "index.html", render_index(index))
+    failed = sum(run.status == "failed" for run in index.runs)
+    lines = [
+        f"{fault.run_count:>4} of {len(index.runs)} runs  {fault.rule:<21} {fault.workload or ''}"
+        for fault in index.faults[:10]
+    ]
+    lines += [f"{len(index.runs) - failed} analysed, {failed} failed.", f"Index: {output / 'index.html'}"]
+    show(Text(one_line(line)) for line in lines)
+    if failed == len(index.runs):
+        raise LeasehoundError("no run could be analysed")
+    if strict and (failed or any(run.problems for run in index.runs)):
+        raise LeasehoundError("some runs could not be read whole, and --strict is set")

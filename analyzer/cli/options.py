@@ -1,0 +1,23 @@
+"""Options that several commands share."""
+
+import click
+
+inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+config = click.option("--config", metavar="FILE", help="TOML with thresholds, log patterns and suppressions.")
+since = click.option(
+    "--since", metavar="TIME", help="Leave out what ends before this RFC 3339 time (UTC unless it says)."
+)
+until = click.option("--until", metavar="TIME", help="Leave out what starts after this time.")
+namespace = click.option(
+    "-n", "--namespace", multiple=True, metavar="NAMESPACE", help="Only this namespace. Repeats, wildcards."
+)
+workload = click.option("--workload", multiple=True, metavar="NAME", help="Only this workload: NAME or NAMESPACE/NAME.")
+year = click.option("--year", type=int, help="The year of the last log line that gives none.")
+timezone = click.option(
+    "--timezone", metavar="ZONE", help="The zone of log lines that give none: Europe/Berlin, +02:00."
+)
+redact = click.option("--redact", is_flag=True, help="Replace names, hosts and addresses by stand-ins.")
+strict = click.option("--strict", is_flag=True, help="Exit 2 if any part of the input cannot be read.")
+fail_on = click.option(
+    "--fail-on", type=click.Choice(["warning", "critical"]), help="Exit 1 at this severity or worse."
+)

@@ -1,0 +1,68 @@
+"""Writes outputs atomically, and never over an input."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from analyzer.model.errors import LeasehoundError
+
+_OWN_MARKS = (b"<!doctype html>\n<!-- leasehound", b"<!-- leasehound", b'{\n  "schema_version"', b'name="leasehound"')
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
+    """Refuse before the analysis what could not be written after it."""
+    targets = [output for output in outputs if output is not None]
+    places = [target if target == "-" else os.path.realpath(target) for target in targets if target != os.devnull]
+    if len(set(places)) < len(places):
+        raise LeasehoundError("two outputs go to the same place")
+    sources = [Path(os.path.realpath(given)) for given in inputs if given != "-" and os.path.exists(given)]  # noqa: PTH110
+    for path in (Path(place) for place in places if place != "-"):
+        if path.is_dir():
+            raise LeasehoundError(f"{path}: is a folder; expected a file name")
+        if not path.is_file():
+            continue
+        inside = any(path.is_relative_to(source) for source in sources) and not _is_ours(path)
+        piped = "-" in inputs and os.path.samestat(path.stat(), os.fstat(0))
+        if inside or piped or any(path.samefile(source) for source in sources):
+            raise LeasehoundError(f"{path}: is part of the input, which is never changed; choose another name")
+
+
+def write_output(target: str | Path, content: str | Iterable[str]) -> None:
+    pieces = (piece.encode(errors="replace") for piece in ([content] if isinstance(content, str) else content))
+    if target == "-":
+        return _to_stdout(pieces)
+    path = Path(target)
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            with path.open("wb") as device:
+                return device.writelines(pieces)
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".leasehound-") as scratch:
+            with (partial := Path(scratch) / "partial").open("wb") as file:
+                file.writelines(pieces)
+            partial.replace(path)
+    except OSError as error:
+        raise LeasehoundError(f"{target}: cannot be written: {error.strerror}") from None
+
+
+def _to_stdout(pieces: Iterable[bytes]) -> None:
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        ignore_closed_stdout()
+
+
+def ignore_closed_stdout() -> None:
+    """A reader such as `head` has had enough. That changes neither the other outputs nor the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(120)
+    return not head or any(mark in head for mark in _OWN_MARKS)

@@ -1,0 +1,29 @@
+"""Keeps input text inert in HTML, also inside Prow's frame.
+
+Prow puts the report in a `srcdoc` with only quotes escaped, so the browser decodes entities once before it parses.
+An empty comment after each `<` and `&` survives that. It works in text only: input text never goes in an attribute.
+"""
+
+from typing import Any
+
+import orjson
+from markupsafe import Markup
+
+from analyzer.model.prose import spans
+from analyzer.outputs.phrases import inert
+
+
+def text(value: object) -> Markup:
+    if isinstance(value, Markup):
+        return value
+    return Markup(inert(str(value)).replace("&", "&amp;\0").replace("<", "&lt;\0").replace("\0", "<!---->"))
+
+
+def prose(value: str) -> Markup:
+    return Markup("").join(
+        Markup("<code>%s</code>") % text(piece) if is_code else text(piece) for piece, is_code in spans(value)
+    )
+
+
+def script_data(value: Any) -> Markup:
+    return Markup(orjson.dumps(value).decode().replace("<", r"\u003c").replace(">", r"\u003e").replace("&", r"\u0026"))

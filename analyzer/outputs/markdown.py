@@ -1,0 +1,71 @@
+"""GitHub Markdown, for a step summary or an issue."""
+
+import re
+from collections.abc import Iterator
+
+from analyzer.model.prose import count, spans
+from analyzer.model.report import Finding, Incident, Report
+from analyzer.outputs.phrases import alarms, inert, members, place, time_of_day, unjudged, verdict, what_was_read, when
+
+_BUDGET = 800_000  # a step summary takes at most 1 MiB
+_MOST_FINDINGS = 8
+
+
+def render_markdown(report: Report) -> str:
+    coverage, findings = report.coverage, members(report)
+    scope = f" for {_prose(report.selection)}" if report.selection else ""
+    parts = ["<!-- leasehound -->", f"## leasehound: {verdict(report)}{scope}", f"Read {what_was_read(coverage)}."]
+    incidents, size = alarms(report), 0
+    for number, incident in enumerate(incidents):
+        parts.append(incident_markdown(report, incident, findings[incident.id]))
+        if (size := size + len(parts[-1].encode())) > _BUDGET:
+            parts.append(f"The HTML report has {count(len(incidents) - number - 1, 'more incident')}.")
+            break
+    sections = {
+        "Suppressed": [f"{_prose(f.summary)} Reason: {_escape(f.suppressed)}" for f in report.findings if f.suppressed],
+        "Not judged": [f"{', '.join(rules)}. {_prose(missing)}" for missing, rules in unjudged(coverage).items()],
+        "Problems with the input": [f"{_code(p.source)}: {_escape(p.message)}" for p in coverage.problems],
+        "Assumptions": [_prose(assumption) for assumption in coverage.assumptions],
+    }
+    for title, items in sections.items():
+        more = [f"and {len(items) - 50:,} more"] if len(items) > 50 else []
+        parts += [f"### {title}", "\n".join(f"- {item}" for item in items[:50] + more)] if items else []
+    return "\n\n".join(parts) + "\n"
+
+
+def incident_markdown(report: Report, incident: Incident, findings: list[Finding]) -> str:
+    return "\n\n".join(filter(None, _incident(report, incident, findings)))
+
+
+def _incident(report: Report, incident: Incident, findings: list[Finding]) -> Iterator[str]:
+    root, *others = findings
+    yield f"### {incident.severity.capitalize()}: {_prose(incident.title)}"
+    yield " ".join(map(_prose, [root.summary, *root.details]))
+    yield f"**Since** {when(incident.start, report.coverage)}. " + (
+        f"**Cost:** {_prose(incident.cost)}" if incident.cost else ""
+    )
+    yield "\n".join(f"- {time_of_day(step.time)} {_prose(step.text)}" for step in incident.account)
+    yield f"**Fix:** {_prose(root.fix)}"
+    yield _fenced(root.manifest, "yaml") if root.manifest else ""
+    more = [f"- and {len(others) - _MOST_FINDINGS:,} more"] if len(others) > _MOST_FINDINGS else []
+    yield "**Also found:**" if others else ""
+    yield "\n".join([*(f"- {f.rule}: {_prose(f.summary)}" for f in others[:_MOST_FINDINGS]), *more])
+    yield f"**Evidence** ({root.confidence}). {_prose(root.basis)}"
+    yield _fenced("\n".join(f"{place(item)}\n    {item.text}" for item in root.evidence), "text")
+
+
+def _prose(text: str) -> str:
+    return "".join(_code(piece) if is_code else _escape(piece) for piece, is_code in spans(text))
+
+
+def _code(text: str) -> str:
+    return "`" + " ".join(inert(text).replace("`", "'").split()) + "`"
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|#~$@!]|(?<=\w):(?=//)", r"\\\g<0>", inert(text).replace("\n", " "))
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    return f"{fence}{language}\n{inert(text).rstrip()}\n{fence}"

@@ -1,0 +1,56 @@
+"""The rows of `leasehound query` as a table, JSON lines or CSV, a slice at a time."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from analyzer.model.credentials import hide_credentials
+from analyzer.outputs.phrases import UNPRINTABLE
+
+_SLICE = 50_000
+_TEXT = pl.selectors.string()
+
+
+def render_rows(rows: pl.DataFrame, format: str) -> Iterator[str]:
+    if format == "table":
+        yield from _table(_compact(rows) if "verb" in rows.columns and "count" not in rows.columns else rows)
+        return
+    for number, part in enumerate(rows.iter_slices(_SLICE) if len(rows) else [rows]):
+        if format == "jsonl":
+            yield _safe(part).write_ndjson()
+        else:  # a spreadsheet would run a cell that starts like a formula
+            inert = _TEXT.str.replace_all(UNPRINTABLE, "\ufffd").str.replace(r"^([=+\-@\t])", "'$1")
+            yield _safe(part).with_columns(inert).write_csv(include_header=number == 0)
+
+
+def _safe(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(pl.selectors.categorical().cast(pl.String))
+    for column in rows.select(_TEXT).drop("time", "audit_id", strict=False):
+        hidden = {text: clean for text in column.drop_nulls().unique() if (clean := hide_credentials(text)) != text}
+        rows = rows.with_columns(column.replace(hidden)) if hidden else rows
+    return rows
+
+
+def _compact(rows: pl.DataFrame) -> pl.DataFrame:
+    def joined(separator: str, *columns: str) -> pl.Expr:
+        return pl.concat_str(pl.col(*columns).cast(pl.String), separator=separator, ignore_nulls=True)
+
+    who = pl.coalesce(pl.col("pod").cast(pl.String), joined(" at ", "user", "address"))
+    target = pl.when(pl.col("resource").is_null()).then("uri").otherwise(joined("/", "namespace", "name"))
+    return rows.select(
+        "time", "verb", "code", "duration_ms", resource=joined("/", "resource", "subresource"), object=target, pod=who
+    )
+
+
+def _table(rows: pl.DataFrame) -> Iterator[str]:
+    numeric = [name for name, dtype in rows.schema.items() if dtype.is_numeric()]
+    cells = _safe(rows).select(
+        pl.all().cast(pl.String).fill_null("-").str.replace_all(rf"{UNPRINTABLE}|[\n\t]", "\ufffd")
+    )
+    cells = pl.concat([pl.DataFrame({name: [name.upper()] for name in rows.columns}), cells])
+    padded = [
+        pl.col(name).str.pad_start(width) if name in numeric else pl.col(name).str.pad_end(min(width, 70))
+        for name, width in cells.select(pl.all().str.len_chars().max()).row(0, named=True).items()
+    ]
+    for part in cells.iter_slices(_SLICE):
+        yield "\n".join(part.select(pl.concat_str(padded, separator="  ").str.strip_chars_end()).to_series()) + "\n"

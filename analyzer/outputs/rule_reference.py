@@ -1,0 +1,35 @@
+"""The rules as text: for `leasehound rules`, and for docs/rules.md."""
+
+from collections.abc import Iterable, Iterator
+
+from analyzer.history.needs import NEEDS
+from analyzer.model.rule import Rule
+
+
+def rule_index(rules: Iterable[Rule]) -> Iterator[str]:
+    return (f"{rule.id:<22} {rule.severity:<9} {rule.title}" for rule in rules)
+
+
+def rule_page(rule: Rule) -> str:
+    needs = "; and ".join(" or ".join(NEEDS[name].what for name in group) for group in rule.needs)
+    settings = [f"`{name} = {value:g}`" for name, value in rule.thresholds.items()]
+    ignored = ", ".join(f"`{resource}`" for resource in rule.ignore_resources)
+    facts = {
+        "Fires when": rule.fires_when,
+        "Thresholds": ", ".join(settings),
+        "Stays quiet on": rule.quiet_on,
+        "Passes over (`ignore_resources`)": ignored,
+        "Needs": needs,
+        "Explains": ", ".join(rule.explains),
+        "See": ", ".join(rule.references),
+    }
+    bullets = "\n".join(f"- {label}: {text}" for label, text in facts.items() if text)
+    return f"## {rule.id}\n\n{rule.title} ({rule.severity}). {rule.why}\n\n{bullets}\n"
+
+
+def rule_reference(rules: Iterable[Rule]) -> str:
+    head = (
+        "# Rules\n\nGenerated from `rules/` by `make docs`. [Configuration](configuration.md) changes thresholds "
+        "and severities.\n"
+    )
+    return "\n".join([head, *map(rule_page, rules)])

@@ -1,0 +1,1 @@
+"""The jobs beside `analyze`: query, compare and batch."""

@@ -1,0 +1,79 @@
+"""Reads JSON reports, of this release or another, by the keys of the contract alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from analyzer.model.errors import LeasehoundError
+from analyzer.model.report import RANK, SCHEMA_VERSION
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A finding, reduced to what stays the same from run to run."""
+
+    rule: str
+    subject: str  # the workload; failing that, the lock or the object
+    severity: str
+    summary: str
+    start: str | None
+    is_root: bool
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.rule, self.subject
+
+
+@dataclass(frozen=True)
+class Saved:
+    faults: list[Fault]  # warnings and worse that are not suppressed, the worst of each key
+    judged: set[str]
+    workloads: list[str] | None
+    start: str | None
+    problems: int
+    redacted: bool
+
+
+def is_saved_report(path: str) -> bool:
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            head = file.read(4096).removeprefix(b"\xef\xbb\xbf")
+    except OSError:
+        return False
+    return head.lstrip().startswith(b"{") and (b'"schema_version"' in head or b'"audit_events"' in head)
+
+
+def read_saved(data: bytes, name: str) -> Saved:
+    try:
+        report = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        if report["schema_version"] > SCHEMA_VERSION:
+            raise LeasehoundError(f"{name}: written by a newer leasehound (format {report['schema_version']}); upgrade")
+        roots, coverage = {incident["root_finding"] for incident in report["incidents"]}, report["coverage"]
+        alarms = [f for f in report["findings"] if RANK.get(f["severity"], 1) and not f.get("suppressed")]
+        faults: dict[tuple[str, str], Fault] = {}
+        for fault in sorted(
+            (_fault(f, roots) for f in alarms), key=lambda f: (-RANK.get(f.severity, 1), not f.is_root)
+        ):
+            faults.setdefault(fault.key, fault)
+        judged = {rule for rule, verdict in coverage["rules"].items() if verdict["judged"]}
+        extras = (
+            coverage.get("workloads"),
+            coverage.get("start"),
+            len(coverage["problems"]),
+            bool(report.get("redacted")),
+        )
+        return Saved(list(faults.values()), judged, *extras)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise LeasehoundError(f"{name}: not a whole leasehound JSON report: {cause}") from None
+
+
+def _fault(finding: dict[str, Any], roots: set[str]) -> Fault:
+    subject = finding.get("workload") or finding.get("lock") or (finding.get("object") or {}).get("name") or ""
+    return Fault(
+        finding["rule"], subject, finding["severity"], finding["summary"], finding.get("start"), finding["id"] in roots
+    )
