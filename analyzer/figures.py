@@ -135,8 +135,11 @@ def _write_marks(kind: str, activity: Activity, most: int) -> Iterator[Mark]:
 
 
 def _terms(lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
-    for term in lock.terms:
+    for term, successor in zip(lock.terms, [*lock.terms[1:], None], strict=False):
         if actor in (None, term.actor):
+            if successor and term.held_until is None and term.until < successor.start:
+                note = f"{q(term.actor)} led {lock.phrase}; the input does not show until when"
+                yield Mark("unsure", term.until, successor.start, note, citation=_cite(term.began))
             ended = "" if term.ended_by is End.OPEN else f"; ended: {term.ended_by}"
             yield Mark(
                 "term",
@@ -175,12 +178,17 @@ def _cite(seen: Observation) -> Citation:
     return Citation(seen.source, seen.line, shorten(quotation(seen), 260))
 
 
+def _crowding(marks: list[Mark]) -> float:
+    """Merged terms would hide the gaps between them, so they go last."""
+    return (len(marks) - 1) / (10 if marks[0].kind in ("term", "gap") else 1)
+
+
 def _merged(marks: Iterable[Mark], most: int) -> tuple[Mark, ...]:
     """Merge neighbours of the commonest kind until the lane fits."""
     by_kind: dict[str, list[Mark]] = {}
     for mark in sorted(marks, key=lambda mark: mark.start):
         by_kind.setdefault(mark.kind, []).append(mark)
-    while sum(map(len, by_kind.values())) > most and len(crowded := max(by_kind.values(), key=len)) > 1:
+    while sum(map(len, by_kind.values())) > most and len(crowded := max(by_kind.values(), key=_crowding)) > 1:
         pauses = sorted(range(1, len(crowded)), key=lambda at: crowded[at].start - crowded[at - 1].end)
         joined, kept = set(pauses[: len(crowded) // 2]), crowded[:1]
         for at, mark in enumerate(crowded[1:], 1):

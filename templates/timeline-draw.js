@@ -15,6 +15,7 @@ const glyph = (shape, dy) => (a, b, y) => {
 const KINDS = {
   hole: ["hole in the input", bar(-8, 16)],
   wait: ["waiting", (a, b, y) => `M${a},${y}H${b}`],
+  unsure: ["end of term not seen", bar(-6, 12)],
   term: ["leading", bar(-7, 14)],
   gap: ["no leader", bar(-7, 14)],
   write: ["write", bar(-5, 10)],
@@ -70,7 +71,7 @@ export function drawLegend(parent, figure, id) {
   const used = new Set(figure.marks.map((mark) => mark.kind));
   for (const [kind, [name]] of Object.entries(KINDS).filter(([kind]) => used.has(kind))) {
     const item = parent.appendChild(document.createElement("span"));
-    const wide = ["hole", "wait", "term", "gap"].includes(kind);
+    const wide = ["hole", "wait", "unsure", "term", "gap"].includes(kind);
     shape(svg(item, "svg", { width: 20, height: 20, "aria-hidden": true }), kind, wide ? 1 : 10, wide ? 19 : 10, 10, id);
     item.append(name);
   }

@@ -1,5 +1,6 @@
 """The commands. They import the rest only when they run, which keeps --help quick."""
 
+import os
 import sys
 import traceback
 
@@ -35,6 +36,8 @@ def leasehound() -> None:
 
 
 def main() -> None:
+    # Let polars' allocator reuse its large buffers: fresh pages for every chunk cost seconds in the kernel.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0,dirty_decay_ms:2000")
     try:
         sys.exit(leasehound.main(prog_name="leasehound", standalone_mode=False))
     except click.ClickException as error:

@@ -31,7 +31,6 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
         if new and new.actor == old.actor:
             until = "it acquired it again"
         audited = old.audited and bool(new and new.audited)
-        hearsay = not (old.audited or old.process)
         parts = listing((f"{duration(seconds)} {_PARTS[part]}" for part, seconds in shares.items()), 5)
         yield finding(
             history,
@@ -42,9 +41,9 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             shares=tuple(Share(part, round(seconds, 3)) for part, seconds in shares.items()),
             cost=f"{duration(handover.seconds)} without a leader.",
             fix=" ".join(_savings(handover, lock, shares)),
-            harmless=hearsay,
+            harmless=handover.is_hearsay,
             proven=audited,
-            basis=_AUDITED if audited else _HEARSAY if hearsay else _LOGGED,
+            basis=_AUDITED if audited else _HEARSAY if handover.is_hearsay else _LOGGED,
             actors=handover.actors,
             locks=[lock],
             span=(handover.start, handover.end),

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import lru_cache
 
 from analyzer.model.observation import Kind, Observation
 
@@ -65,12 +66,17 @@ IN_WORDS = {
 def cause_of(failure: Observation) -> Cause:
     if failure.kind is Kind.DENIED:
         return Cause.RBAC
-    found = next((cause for cause, text in _TEXTS if text.search(failure.error)), None)
+    found = _cause_in(failure.error)
     if failure.code >= 500 and found in (None, Cause.CANCELED):  # the server saw the client give up
         return Cause.TIMEOUT
     if failure.code and found is Cause.RBAC:  # the audit log says that it was not the authorizer
         return Cause.UNKNOWN
     return found or _CODES.get(failure.code, Cause.UNKNOWN)
+
+
+@lru_cache(maxsize=4096)
+def _cause_in(error: str) -> Cause | None:
+    return next((cause for cause, text in _TEXTS if text.search(error)), None)
 
 
 def main_cause(failures: Iterable[Observation]) -> Cause:

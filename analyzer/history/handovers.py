@@ -107,7 +107,7 @@ def _judge_release(handover: Handover, lock: Lock, reads_audited: bool) -> None:
             verdict = False, "the old leader's last write still names it as the holder", renewal
         else:
             return
-    elif wait and handover.new:
+    elif wait and handover.new and not handover.is_hearsay:
         _judge_from_logs(handover, wait, lock)
         return
     else:

@@ -134,6 +134,11 @@ class Handover:
         return self.end - self.start
 
     @property
+    def is_hearsay(self) -> bool:
+        """Only Events tell of the old leader, and Events get lost."""
+        return not (self.old.audited or self.old.process)
+
+    @property
     def actors(self) -> list[Actor]:
         successor = self.new or self.wait
         return [self.old.actor, *([successor.actor] if successor else [])]

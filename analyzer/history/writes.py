@@ -138,7 +138,9 @@ class Writes:
         return self._numbers.get(actor, len(self.actors))
 
     def on(self, subject: str) -> Activity:
-        return Activity(self.table.slice(*self._subject_slices.get(subject, (0, 0))), self)
+        codes, code = self.table["subject"].to_physical(), pl.Series([subject], dtype=pl.Categorical).to_physical()[0]
+        first, last = codes.search_sorted(code, "left"), codes.search_sorted(code, "right")
+        return Activity(self.table.slice(first, last - first), self)
 
     def by(self, actor: Actor) -> Activity:
         order, slices = self._actor_index
@@ -150,12 +152,15 @@ class Writes:
 
     def without(self, resources: Collection[str]) -> pl.DataFrame:
         """The table without the objects that many writers share by design."""
-        shared = [
-            key
-            for key in self._subject_slices
-            if (parts := key.split("/", 2))[1] in resources or f"{parts[1]}/{parts[2]}" in resources
-        ]
-        return self.table.filter(~pl.col("subject").is_in(shared)) if shared else self.table
+        keys = self._subjects
+        shared = keys.filter(
+            keys.cast(pl.String).str.contains(f"^[^/]*/(?:{'|'.join(map(pl.escape_regex, resources))})(?:/|$)")
+        )
+        return (
+            self.table.filter(~code_of("subject").is_in(shared.to_physical().implode()))
+            if len(shared) and resources
+            else self.table
+        )
 
     def observations(self, rows: Iterable[int]) -> list[Observation]:
         rows = list(rows)
@@ -175,8 +180,8 @@ class Writes:
                 continue
 
     @cached_property
-    def _subject_slices(self) -> dict[str, tuple[int, int]]:
-        return _slices(self.table["subject"])
+    def _subjects(self) -> pl.Series:
+        return self.table["subject"].unique()
 
     @cached_property
     def _actor_index(self) -> tuple[pl.Series, dict[int, tuple[int, int]]]:

@@ -41,7 +41,7 @@ def hide_credentials(text: str) -> str:
 
 def cut_at_credential(line: str) -> str:
     """Cut rather than mask, so that what is left can still be found in the file."""
-    match = _CREDENTIAL.search(line)
+    match = _CREDENTIAL.search(line) if _HINT.search(line.lower()) else None
     return line[: match.start(match.lastindex or 0)] + "…" if match else line
 
 

@@ -27,7 +27,7 @@ def members(report: Report) -> dict[str, list[Finding]]:
 
 
 def verdict(report: Report) -> str:
-    if found := Counter(incident.severity for incident in alarms(report)):
+    if found := Counter[str](incident.severity for incident in alarms(report)):
         nouns = {"critical": "critical incident", "warning": "warning"}
         return listing(count(found[severity], noun) for severity, noun in nouns.items() if found[severity])
     if not any(judgement.judged for judgement in report.coverage.rules.values()):

@@ -18,7 +18,7 @@ from analyzer.parsers.pool import OrderedPool
 from analyzer.records.documents import Document, csv_documents, json_documents, yaml_documents
 from analyzer.records.encoding import as_utf8
 from analyzer.records.envelopes import Json, Text, TooDeep, unwrap
-from analyzer.records.lines import Lines, chunks, split_lines
+from analyzer.records.lines import chunks, split_lines
 from analyzer.records.sniff import HEAD_BYTES, Layout, sniff
 from analyzer.sources.layouts import origin_of
 from analyzer.sources.stream import Stream
@@ -35,8 +35,10 @@ def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interes
 
 @dataclass(frozen=True)
 class _Chunk:
-    lines: Lines
-    audit: Decoded | None
+    count: int
+    audit: Decoded
+    others: Sequence[int]  # the rows that are no audit events
+    text: pl.Series  # blank in all other rows
     telling: list[int]
 
 
@@ -67,30 +69,25 @@ class _File:
     def _scan(self, chunk: bytes) -> _Chunk:
         """The heavy part, which runs on any thread."""
         lines = split_lines(chunk)
-        audit = decode_lines(lines.text, self._interest) if may_hold_events(chunk, lines.text) else None
-        if audit and audit.others is not None:
-            if audit.others.is_empty():
-                return _Chunk(Lines(pl.repeat("", len(lines.text), eager=True), lines.damage), audit, [])
-            is_other = pl.int_range(pl.len()).is_in(audit.others.cast(pl.Int64).implode())
-            lines = Lines(
-                lines.text.to_frame("text").select(pl.when(is_other).then("text").fill_null(""))["text"], lines.damage
-            )
-        return _Chunk(lines, audit, telling_rows(lines.text, self._patterns) if self._patterns else [])
+        text, audit = lines.text, Decoded()
+        others: Sequence[int] = range(1, len(text))
+        if may_hold_events(chunk, text):
+            audit, others = decode_lines(text, self._interest)
+            text = pl.repeat("", len(text), eager=True).scatter(others, text[others]) if others else text.clear()
+        audit.damage += lines.damage
+        telling = telling_rows(text, self._patterns) if self._patterns and others else []
+        return _Chunk(lines.count, audit, others, text, telling)
 
     def _take(self, chunk: _Chunk) -> None:
-        offset, lines = self._lines_read, chunk.lines
-        self._lines_read += lines.count
-        for message, line in lines.damage:
-            self._journal.problem(self._name, message, line + offset)
-        others = lines.count
-        if chunk.audit and chunk.audit.others is not None:
-            self._harvest.add_audit(chunk.audit, self._name, offset)
-            others = len(chunk.audit.others)
-            self._strays += [row + offset for row in chunk.audit.others if not _is_decoration(lines.text[row])]
-        if others and self._patterns:
-            self._log_lines += others
-            self._log.read(lines.text, chunk.telling, offset)
-            for pod in pods_in_tables(lines.text, chunk.telling, offset, self._name):
+        offset = self._lines_read
+        self._lines_read += chunk.count
+        self._harvest.add_audit(chunk.audit, self._name, offset)
+        if self._journal.records[self._name, AUDIT] and not self._log.recognised:
+            self._strays += [row + offset for row in chunk.others[:_BATCH] if not _is_decoration(chunk.text[row])]
+        if chunk.others and self._patterns:
+            self._log_lines += len(chunk.others)
+            self._log.read(chunk.text, chunk.telling, offset)
+            for pod in pods_in_tables(chunk.text, chunk.telling, offset, self._name):
                 self._harvest.inventory.pods.setdefault((pod.namespace, pod.name), pod)
                 self._journal.records[self._name, OBJECTS] += 1
 
@@ -142,7 +139,7 @@ class _File:
         if self._log.recognised:
             records[self._name, LOG] += self._log_lines
             self._harvest.logs += self._log.logs.values()
-        elif self._strays and records[self._name, AUDIT]:
+        elif self._strays and self._patterns:
             message = "a line is not an audit event, and was skipped"
             self._journal.problem(self._name, message, self._strays[0], len(self._strays))
         if not any(records[self._name, content] for content in (AUDIT, LOG, OBJECTS)):
@@ -151,4 +148,4 @@ class _File:
 
 def _is_decoration(text: str) -> bool:
     """What surrounds a paste: a prompt, a comment, a code fence."""
-    return text.lstrip().startswith(("$", "#", "%", "```", "PS ", "[", "]")) or " $ " in text or "$ " in text[:60]
+    return not text.strip() or text.lstrip().startswith(("#", "%", "```", "PS ", "[", "]")) or "$ " in text[:60]

@@ -49,7 +49,9 @@ class Harvest:
         self.journal.assumptions.update(_BLIND_SPOTS[shape] for shape in decoded.shapes if shape in _BLIND_SPOTS)
         for table in decoded.tables:
             if not table.is_empty():
-                table = table.with_columns(pl.col("line") + offset, source=pl.lit(source, pl.Categorical))
+                names = pl.Series("source", [source], pl.Categorical).new_from_index(0, len(table))
+                table = table.hstack([names])
+                table.replace_column(table.get_column_index("line"), table["line"] + offset)
                 if "body" in table.columns:
                     self.bodies.add(table)
                 self.requests.append(table.drop("body", strict=False))

@@ -10,7 +10,7 @@ from analyzer.model import limits
 from analyzer.model.journal import Journal
 from analyzer.sources.stream import Blocks
 
-CHUNK_BYTES = 6 * limits.MIB
+CHUNK_BYTES = 12 * limits.MIB
 _SHORT_LINES = 1 << 18  # polars spends 16 bytes a line, however short
 
 
@@ -28,7 +28,7 @@ class Lines:
 
 def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[bytes]:
     """Each chunk begins with an extra line feed, which also stops polars from sniffing it for compression."""
-    pieces: list[bytes | memoryview] = [b"\n"]
+    pieces = [b"\n"]
     size = unfinished = 0
     while block := blocks.read(limits.MIB):
         end = block.rfind(b"\n") + 1
@@ -40,7 +40,7 @@ def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[bytes]:
             pieces, unfinished = [held[: held.rfind(b"\n") + 1]], 0
             _skip_line(blocks)
         elif end and (size >= CHUNK_BYTES or (size >= _SHORT_LINES and block.count(b"\n", 0, 4096) > 512)):
-            yield b"".join([*pieces, memoryview(block)[:end]])
+            yield b"".join([*pieces, block[:end]])
             pieces, size = [b"\n", block[end:]], unfinished
         else:
             pieces.append(block)

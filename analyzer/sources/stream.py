@@ -18,7 +18,8 @@ class Blocks:
             pieces.append(block)
             missing -= len(block)
         if pieces:
-            self._held, self._offset = b"".join([self._held[self._offset :], *pieces]), 0
+            # Joining a single block does not copy it.
+            self._held, self._offset = b"".join(filter(None, [self._held[self._offset :], *pieces])), 0
         return self._held[self._offset : self._offset + size]
 
     def read(self, size: int) -> bytes:

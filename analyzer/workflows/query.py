@@ -10,7 +10,8 @@ import polars as pl
 from analyzer.history.requests import changes
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.report import Problem
-from analyzer.parsers.audit.decode import LINE, Interest
+from analyzer.parsers.audit.columns import LINE
+from analyzer.parsers.audit.decode import Interest
 from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
 from analyzer.sources.inputs import Input, open_inputs
@@ -60,7 +61,7 @@ def run_query(
         )
 
     parse_streams(
-        open_inputs(inputs, harvest.journal, progress), harvest, Interest(_text_filter(query), reduce), patterns=()
+        open_inputs(inputs, harvest.journal, progress), harvest, Interest(_text_filters(query), reduce), patterns=()
     )
     harvest.require_something(inputs, "kube-apiserver audit logs", only_audit=True)
     rows = _once_each(pl.concat(harvest.requests or [_empty(detail)]))
@@ -103,16 +104,16 @@ def _matches(column: str, values: list[str]) -> pl.Expr:
     return pl.any_horizontal(spelling.str.contains(f"^(?:{globs})$").fill_null(False) for spelling in spellings)
 
 
-def _text_filter(query: Query) -> pl.Expr:
+def _text_filters(query: Query) -> tuple[pl.Expr, ...]:
     """A line that lacks the longest plain run of a wanted value cannot match it."""
-    filters = [pl.lit(True)]
+    filters = []
     for column in ("name", "pod", "resource", "namespace", "user", "code", "subresource", "verb", "agent"):
         wanted, _ = _values(query.patterns.get(column, ()))
         runs = [
             max(re.findall(r"[A-Za-z0-9-]+" if column != "code" else r"\d+", v), key=len, default="") for v in wanted
         ]
-        filters += [LINE.str.contains("|".join(runs))] if runs and all(runs) and len(filters) < 3 else []
-    return pl.all_horizontal(filters)
+        filters += [LINE.str.contains("|".join(runs))] if runs and all(runs) else []
+    return tuple(filters)
 
 
 def _once_each(rows: pl.DataFrame) -> pl.DataFrame:

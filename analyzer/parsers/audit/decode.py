@@ -6,41 +6,28 @@ decoded. Whatever is left, and whatever polars refuses, is rewritten by orjson i
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-import orjson
 import polars as pl
 
-from analyzer.parsers.audit.shapes import DECISION, POD_NAME, Malformed, canonical, from_legacy_text, shape_of
+from analyzer.parsers.audit.columns import LINE, is_sound, to_columns, without_bodies
+from analyzer.parsers.audit.shapes import Malformed, canonical, from_legacy_text, shape_of
 from analyzer.records.envelopes import AUDIT_MARKS, Json, Text, TooDeep, embedded_json, unwrap
 from analyzer.records.prefixes import ANSI
 
-LINE = pl.col("text")
 _NATIVE = '{"kind":"Event","apiVersion":"audit.k8s.io/'
-_TEXT = pl.String()
-_USER = {"username": _TEXT}
-_SCHEMA = pl.Struct(
-    {
-        **dict.fromkeys(("auditID", "stage", "requestURI", "verb", "userAgent"), _TEXT),
-        **dict.fromkeys(("requestReceivedTimestamp", "stageTimestamp"), _TEXT),
-        "user": pl.Struct({**_USER, "extra": pl.Struct({POD_NAME: pl.List(_TEXT)})}),
-        "impersonatedUser": pl.Struct(_USER),
-        "sourceIPs": pl.List(_TEXT),
-        "objectRef": pl.Struct(
-            dict.fromkeys(("apiGroup", "resource", "namespace", "name", "subresource", "resourceVersion"), _TEXT)
-        ),
-        "responseStatus": pl.Struct({"code": pl.Int16(), "reason": _TEXT, "message": _TEXT}),
-        "annotations": pl.Struct({DECISION: _TEXT}),
-    }
-)
 
 
 @dataclass(frozen=True)
 class Interest:
     """What a command wants of the audit log."""
 
-    text_filter: pl.Expr  # on LINE; may keep too much, never too little
+    text_filters: tuple[pl.Expr, ...]  # on LINE, one after another; they may keep too much, never too little
     reduce: Callable[[pl.DataFrame], pl.DataFrame]  # has the last word, and makes the rows narrow
+
+    def filter_text(self, rows: pl.DataFrame) -> pl.DataFrame:
+        for condition in self.text_filters:
+            rows = rows.filter(condition)
+        return rows
 
 
 @dataclass
@@ -49,34 +36,30 @@ class Decoded:
     tables: list[pl.DataFrame] = field(default_factory=list)
     damage: list[tuple[str, int]] = field(default_factory=list)
     shapes: set[str] = field(default_factory=set)
-    others: pl.Series | None = None  # numbers of the lines that are not audit events; None for all
 
 
 def may_hold_events(chunk: bytes, lines: pl.Series) -> bool:
     return _NATIVE.encode() in chunk[:4096] or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
 
 
-def decode_lines(lines: pl.Series, interest: Interest) -> Decoded:
+def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[int]]:
+    """Also returns the numbers of the lines that are no audit events."""
     result = Decoded()
-    rows = lines.to_frame("text").with_row_index("line").slice(1)
-    native, rest = _split(rows, _is_native())
-    if not rest.is_empty():  # a node name or a time in front, or blanks around
-        unprefixed, rest = _split(
-            rest.with_columns(LINE.str.replace(r'^[^{"]*\{', "{").str.strip_chars()), _is_native()
-        )
-        native = pl.concat([native, unprefixed])
-    result.events = len(native)
-    slow = [_decode(native.filter(interest.text_filter), interest, result)]
-    if not rest.is_empty():
-        bare, rest = _split(rest, _is_bare())
-        result.events += len(bare)
-        slow.append(_decode(bare, interest, result))
-    result.events -= sum(map(len, slow))
-    marked, rest = _split(rest, LINE.str.contains("|".join(AUDIT_MARKS))) if len(rest) else (rest, rest)
-    result.others = rest.filter(LINE != "")["line"] if len(rest) else rest["line"]
-    if numbers := pl.concat([*slow, marked["line"]]).sort().to_list():
-        _decode_slowly(zip(numbers, lines.gather(numbers), strict=True), interest, result)
-    return result
+    rest = lines.to_frame("text").with_row_index("line").slice(1)
+    native, rest = _split(rest, _is_native(rest["text"]))
+    refused: list[int] = []
+    if len(rest):  # a node name or a time in front, or blanks around
+        rest = rest.with_columns(LINE.str.replace(r'^[^{"]*\{', "{").str.strip_chars()).filter(LINE != "")
+        unprefixed, rest = _split(rest, _is_native(rest["text"]))
+        bare, rest = _split(rest, _is_bare(rest["text"]))
+        marked, rest = _split(rest, rest["text"].str.contains("|".join(AUDIT_MARKS)))
+        native, refused = pl.concat([native, unprefixed]), _decode(bare, interest, result)
+        result.events += len(bare) - len(refused)
+        refused += marked["line"]
+    failed = _decode(interest.filter_text(native), interest, result)
+    result.events += len(native) - len(failed)
+    slow = [(number, lines[number]) for number in sorted(refused + failed)]
+    return result, sorted([*rest["line"], *_decode_slowly(slow, interest, result)])
 
 
 def decode_events(events: Iterable[tuple[int, Json]], interest: Interest, result: Decoded) -> None:
@@ -88,9 +71,11 @@ def decode_events(events: Iterable[tuple[int, Json]], interest: Interest, result
             result.damage.append((f"an audit event was skipped: {error}", line))
             continue
         numbers.append(line)
-        result.shapes.add((event.get("shape") == "legacy" and "legacy") or shape_of(event) or "")
+        result.shapes.add("legacy" if event.get("shape") == "legacy" else shape_of(event) or "")
+    if not numbers:
+        return
     rows = pl.DataFrame({"line": numbers, "text": texts}, schema={"line": pl.UInt32, "text": pl.String})
-    refused = _decode(rows.filter(interest.text_filter), interest, result, rewritten=True)
+    refused = _decode(rows, interest, result, rewritten=True)
     result.damage += [("an audit event was skipped: it cannot be decoded", line) for line in refused]
     result.events += len(rows) - len(refused)
 
@@ -103,7 +88,7 @@ def events_in(payloads: Iterable[Json | Text]) -> Iterable[Json]:
             yield event | {"shape": "legacy"}
 
 
-def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result: Decoded) -> None:
+def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result: Decoded) -> list[int]:
     events: list[tuple[int, Json]] = []
     others = []
     for line, text in lines:
@@ -120,110 +105,37 @@ def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result:
         elif not found and " AUDIT: " not in text:
             others.append(line)
     decode_events(events, interest, result)
-    result.others = pl.concat([result.others, pl.Series(others, dtype=pl.UInt32)]).sort()  # type: ignore[type-var,union-attr]
+    return others
 
 
-def _is_native() -> pl.Expr:
-    return LINE.str.starts_with(_NATIVE) & LINE.str.ends_with("}")
+def _is_native(texts: pl.Series) -> pl.Series:
+    return texts.str.starts_with(_NATIVE) & texts.str.ends_with("}")
 
 
-def _is_bare() -> pl.Expr:
-    plain = ~LINE.str.contains(r'"(?:requestObject|responseObject|items|authentication_kubernetes_io|user\.)')
-    return LINE.str.starts_with("{") & LINE.str.ends_with("}") & LINE.str.contains('"auditID"', literal=True) & plain
+def _is_bare(texts: pl.Series) -> pl.Series:
+    plain = ~texts.str.contains(r'"(?:requestObject|responseObject|items|authentication_kubernetes_io|user\.)')
+    return texts.str.starts_with("{") & texts.str.ends_with("}") & texts.str.contains('"auditID"', literal=True) & plain
 
 
-def _split(rows: pl.DataFrame, condition: pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
-    mask = rows.select(condition).to_series()
+def _split(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     return (rows, rows.clear()) if mask.all() else (rows.filter(mask), rows.filter(~mask))
 
 
-def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded, rewritten: bool = False) -> pl.Series:
+def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded, rewritten: bool = False) -> list[int]:
     """Add the rows that decode to the result, and return the line numbers of the others."""
     if rows.is_empty():
-        return rows["line"]
-    rows = _without_bodies(rows)
+        return []
+    rows = without_bodies(rows.rechunk())
     refused = rows["line"].clear()
-    if (events := _try(rows)) is None:
-        sound = pl.Series([_is_sound(text) for text in rows["text"]])
+    if (events := to_columns(rows)) is None:
+        sound = pl.Series([is_sound(text) for text in rows["text"]])
         refused, rows = rows["line"].filter(~sound), rows.filter(sound)
-        if (events := _try(rows)) is None:
-            return pl.concat([refused, rows["line"]])
-    whole = pl.all_horizontal(pl.col("verb", "time", "sent").is_not_null())
-    if not rewritten:  # an object reference can be recovered from the URI
-        whole &= pl.col("resource").is_not_null() | ~pl.col("uri").str.contains(r"^/(?:api|apis/[^/]+)/[^/]+/[^/?]")
-    events, lacking = _split(events, whole.fill_null(False))
+        if (events := to_columns(rows)) is None:
+            return [*refused, *rows["line"]]
+    whole = events["verb"].is_not_null() & events["time"].is_not_null() & events["sent"].is_not_null()
+    if not rewritten and events["resource"].has_nulls():  # it can be recovered from the URI
+        in_uri = events["uri"].str.contains(r"^/(?:api|apis/[^/]+)/[^/]+/[^/?]").fill_null(False)
+        whole &= events["resource"].is_not_null() | ~in_uri
+    events, lacking = _split(events, whole)
     result.tables.append(interest.reduce(events))
-    return pl.concat([refused, lacking["line"]])
-
-
-def _without_bodies(rows: pl.DataFrame) -> pl.DataFrame:
-    """Bodies would fail any fixed schema, and are most of the bytes. They lie between two known keys."""
-    if not rows["text"].str.contains('Object":', literal=True).any():
-        return rows.with_columns(body=pl.lit(None, pl.String))
-    last = ',"requestReceivedTimestamp":'
-
-    def cut(column: str, marker: str, before: str, after: str) -> pl.Expr:
-        return pl.col(column).str.splitn(marker, 2).struct.rename_fields([before, after]).struct.unnest()
-
-    return (
-        rows.select("line", cut("text", last, "front", "tail"))
-        .select("line", "tail", cut("front", ',"responseObject":', "asked", "answer"))
-        .select("line", "tail", cut("asked", ',"requestObject":', "head", "body"))
-        .select("line", "body", text=pl.concat_str("head", last + pl.col("tail"), ignore_nulls=True))
-    )
-
-
-def _try(rows: pl.DataFrame) -> pl.DataFrame | None:
-    try:
-        decoded = rows["text"].str.json_decode(_SCHEMA)
-        if len(decoded) != len(rows):
-            return None
-    except pl.exceptions.PolarsError:
-        return None
-
-    def inside(column: str, *path: str) -> pl.Expr:
-        expression = pl.col(column)
-        for name in path:
-            expression = expression.struct.field(name)
-        return expression
-
-    def seconds(column: str) -> pl.Expr:
-        parsed = pl.col(column).str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False, cache=False)
-        return parsed.cast(pl.Int64) / 1e6
-
-    return pl.concat([rows.select("line", "body"), decoded.struct.unnest()], how="horizontal").select(
-        "line",
-        "body",
-        "stage",
-        "verb",
-        id="auditID",
-        uri="requestURI",
-        agent="userAgent",
-        time=seconds("stageTimestamp"),
-        sent=seconds("requestReceivedTimestamp"),
-        user=pl.coalesce(inside("impersonatedUser", "username"), inside("user", "username")),
-        pod=inside("user", "extra", POD_NAME).list.first(),
-        address=pl.col("sourceIPs").list.first(),
-        group=inside("objectRef", "apiGroup"),
-        version=inside("objectRef", "resourceVersion"),
-        decision=inside("annotations", DECISION),
-        **{name: inside("objectRef", name) for name in ("resource", "namespace", "name", "subresource")},
-        **{name: inside("responseStatus", name) for name in ("code", "reason", "message")},
-    )
-
-
-def _is_sound(text: str) -> bool:
-    try:
-        return _fits(orjson.loads(text), _SCHEMA)
-    except orjson.JSONDecodeError:
-        return False
-
-
-def _fits(value: Any, dtype: Any) -> bool:
-    if value is None:
-        return True
-    if isinstance(dtype, pl.Struct):
-        return isinstance(value, dict) and all(_fits(value.get(f.name), f.dtype) for f in dtype.fields)
-    if isinstance(dtype, pl.List):
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    return isinstance(value, str if dtype is _TEXT else int)
+    return [*refused, *lacking["line"]]

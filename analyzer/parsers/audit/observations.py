@@ -1,9 +1,12 @@
 """What `analyze` keeps of the audit log: writes and possible lock traffic, as narrow rows of observations."""
 
+from functools import cache
+
 import polars as pl
 
 from analyzer.model.observation import Kind
-from analyzer.parsers.audit.decode import LINE, Interest
+from analyzer.parsers.audit.columns import LINE
+from analyzer.parsers.audit.decode import Interest
 
 WRITE_VERBS = ("create", "update", "patch", "delete")
 LOCK_RESOURCES = ("leases", "configmaps", "endpoints")
@@ -32,67 +35,76 @@ SCHEMA = pl.Schema(
     }
 )
 
-_UNSTORED = (
-    r"(?:events|(?:self|local)?(?:subject|resource)(?:access|rules)?reviews|tokenreviews|podsecuritypolicy\w*reviews)"
-)
+_REVIEW_GROUPS = r"\.(?:k8s|openshift)\.io$"
 _UNSTORED_PARTS = ["token", "exec", "attach", "portforward", "proxy", "log"]
 _SECRET_BODIES = r"secret|token|credential"
 _BODY_BYTES = 1 << 17
 
 
+_VERB, _CODE, _RESOURCE, _BODY = pl.col("verb"), pl.col("code"), pl.col("resource"), pl.col("body")
+_WANTED = (
+    (_VERB.is_in(WRITE_VERBS) | ((_VERB == "get") & _RESOURCE.is_in(LOCK_RESOURCES)))
+    & (~pl.col("stage").is_in(["RequestReceived", "ResponseStarted"]) | (_CODE == 401)).fill_null(True)
+    & _CODE.is_not_null()
+    & ~(_RESOURCE.str.ends_with("reviews") & pl.col("group").str.contains(_REVIEW_GROUPS).fill_null(False))
+    & (_RESOURCE != "events")
+    & ~pl.col("subresource").is_in(_UNSTORED_PARTS).fill_null(False)
+    & ~pl.col("uri").str.contains("dryRun=All", literal=True).fill_null(False)
+)
+
+
 def _reduce(events: pl.DataFrame) -> pl.DataFrame:
-    verb, code, resource, body = pl.col("verb"), pl.col("code"), pl.col("resource"), pl.col("body")
+    return events.filter(_WANTED).select(_columns(events["body"].null_count() < len(events)))
+
+
+@cache
+def _columns(with_bodies: bool) -> list[pl.Expr]:
+    is_uuid = pl.col("id").str.contains("^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+    digits = pl.when(is_uuid).then(pl.col("id").str.replace_all("-", "", literal=True))
+    columns = {
+        **{name: pl.col(name) for name in ("time", "code", "line", "verb")},
+        "took": pl.col("time") - pl.col("sent"),
+        "kind": _outcome(),
+        "actor": _joined(SEPARATOR, "user", "pod", "address"),
+        "subject": _joined("/", "group", "resource", "namespace", "name"),
+        "part": pl.col("subresource").fill_null(""),
+        "version": pl.col("version").cast(pl.Int64, strict=False),
+        "error": pl.when(_CODE >= 300, (_VERB != "get") | (_CODE != 404)).then(pl.coalesce("message", "reason")),
+        "electing": pl.col("agent").str.ends_with("leader-election").fill_null(False),
+        "uuid": digits.str.to_integer(base=16, dtype=pl.UInt128, strict=False),
+        "text": pl.when(~is_uuid).then("id"),
+        **(_from_bodies() if with_bodies else dict.fromkeys(("holder", "lease_duration", "body"), pl.lit(None))),
+    }
+    return [column.cast(SCHEMA.get(name, pl.String)).alias(name) for name, column in columns.items()]
+
+
+def _outcome() -> pl.Expr:
+    """Before 1.24 an audit event has no message, and some exports have no reason or decision either."""
     message, reason = pl.col("message").fill_null(""), pl.col("reason").fill_null("")
-    on_lock = resource.is_in(LOCK_RESOURCES)
-    wanted = (
-        (verb.is_in(WRITE_VERBS) | ((verb == "get") & on_lock))
-        & (~pl.col("stage").is_in(["RequestReceived", "ResponseStarted"]) | (code == 401)).fill_null(True)
-        & code.is_not_null()
-        & ~resource.str.contains(f"^{_UNSTORED}$")
-        & ~pl.col("subresource").fill_null("").is_in(_UNSTORED_PARTS)
-        & ~pl.col("uri").fill_null("").str.contains("dryRun=All", literal=True)
+    exists = (reason == "AlreadyExists") | ((reason == "") & (_VERB == "create") & pl.col("subresource").is_null())
+    forbidden = (pl.col("decision") == "forbid").fill_null(
+        (message == "") | message.str.contains('" cannot ', literal=True)
     )
-    exists = (reason == "AlreadyExists") | ((reason == "") & (verb == "create") & pl.col("subresource").is_null())
-    unauthorized = (reason == "Forbidden") & (message == "") | message.str.contains('" cannot ') | (reason == "")
-    forbidden = (pl.col("decision") == "forbid").fill_null(unauthorized & ~message.str.contains("admission|terminat"))
-    kind = (
-        pl.when(verb == "get", (code < 300) | (code == 404)).then(_kind(Kind.READ))
-        .when(code < 300).then(_kind(Kind.WROTE))
-        .when(code == 409, exists).then(_kind(Kind.FOUND_EXISTING))
-        .when(code == 409).then(_kind(Kind.CONFLICTED))
-        .when(code == 403, forbidden, pl.col("user") != "system:anonymous").then(_kind(Kind.DENIED))
+    return (
+        pl.when(_VERB == "get", (_CODE < 300) | (_CODE == 404)).then(_kind(Kind.READ))
+        .when(_CODE < 300).then(_kind(Kind.WROTE))
+        .when(_CODE == 409, exists).then(_kind(Kind.FOUND_EXISTING))
+        .when(_CODE == 409).then(_kind(Kind.CONFLICTED))
+        .when(_CODE == 403, forbidden, pl.col("user") != "system:anonymous").then(_kind(Kind.DENIED))
         .otherwise(_kind(Kind.FAILED))
     )  # fmt: skip
-    is_uuid = pl.col("id").str.contains("^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
-    record = pl.when(on_lock).then(body)
-    holder = record.str.extract(r'[{,]\\?"holderIdentity\\?": ?\\?"([^"\\]*)')
-    telling = holder.is_null() & (resource != "leases") & ~resource.str.contains(_SECRET_BODIES) & (code < 300)
-    return (
-        events.filter(wanted)
-        .select(
-            "time",
-            "code",
-            "line",
-            took=pl.col("time") - pl.col("sent"),
-            kind=kind,
-            actor=_joined(SEPARATOR, "user", "pod", "address"),
-            subject=_joined("/", "group", "resource", "namespace", "name"),
-            part=pl.col("subresource").fill_null(""),
-            verb=verb,
-            version=pl.col("version").cast(pl.Int64, strict=False),
-            error=pl.when(code >= 300, (verb != "get") | (code != 404)).then(pl.coalesce("message", "reason")),
-            holder=holder,
-            lease_duration=record.str.extract(r'leaseDurationSeconds\\?": ?(\d+)').cast(pl.UInt16, strict=False),
-            electing=pl.col("agent").str.ends_with("leader-election").fill_null(False),
-            uuid=pl.when(is_uuid)
-            .then(pl.col("id").str.replace_all("-", "", literal=True))
-            .str.to_integer(base=16, dtype=pl.UInt128, strict=False),
-            text=pl.when(~is_uuid).then("id"),
-            # Appending copies the text, and so lets go of the chunk's buffer.
-            body=pl.when(telling, body.str.len_bytes() < _BODY_BYTES).then(body) + " ",
-        )
-        .cast({name: dtype for name, dtype in SCHEMA.items() if name != "source"})
-    )
+
+
+def _from_bodies() -> dict[str, pl.Expr]:
+    record = pl.when(_RESOURCE.is_in(LOCK_RESOURCES)).then(_BODY)
+    holder = record.str.extract(r'[{,] ?\\?"holderIdentity\\?": ?\\?"([^"\\]*)')
+    telling = holder.is_null() & (_RESOURCE != "leases") & ~_RESOURCE.str.contains(_SECRET_BODIES) & (_CODE < 300)
+    return {
+        "holder": holder,
+        "lease_duration": record.str.extract(r'leaseDurationSeconds\\?": ?(\d+)').cast(pl.UInt16, strict=False),
+        # Appending copies the text, and so lets go of the chunk's buffer.
+        "body": pl.when(telling, _BODY.str.len_bytes() < _BODY_BYTES).then(_BODY) + " ",
+    }
 
 
 def _kind(kind: Kind) -> pl.Expr:
@@ -103,7 +115,7 @@ def _joined(separator: str, *columns: str) -> pl.Expr:
     return pl.concat_str(pl.col(*columns).fill_null(""), separator=separator)
 
 
-# Short literals are several times faster to search for than `"verb":"…"`.
-_WORDS = "|".join(f'"{word}"' for word in (*WRITE_VERBS, *LOCK_RESOURCES)) + "|/leases/|/configmaps/|/endpoints/"
-_NOISE = r'"objectRef":\{"resource":"(?:subjectaccessreviews|tokenreviews|events)"|"(?:watch|list)","user":\{'
-ANALYSIS = Interest(LINE.str.contains(_WORDS) & ~LINE.str.contains(_NOISE), _reduce)
+# Short literals that start differently are several times faster to search for than `"verb":"…"`.
+_WORDS = [*(f'"{word}"' for word in (*WRITE_VERBS, "leases")), *(f"/{resource}/" for resource in LOCK_RESOURCES)]
+_ACCESS_REVIEW = 'accessreviews","verb":"create"'
+ANALYSIS = Interest((LINE.str.contains("|".join(_WORDS)), ~LINE.str.contains(_ACCESS_REVIEW, literal=True)), _reduce)
