@@ -84,7 +84,8 @@ function showTimes(local) {
     const offset = new Date(Math.abs(shift) * 60000).toISOString().slice(11, 16);
     const zone = shift ? `UTC${shift < 0 ? "-" : "+"}${offset}` : "UTC";
     const day = text.slice(element.dataset.form === "day" ? 5 : 0, 10);
-    element.textContent = element.dataset.form === "clock" ? text.slice(11, 23) : `${day} ${text.slice(11, 19)} ${zone}`;
+    element.textContent =
+      element.dataset.form === "clock" ? text.slice(11, 23) : `${day} ${text.slice(11, 19)} ${zone}`;
   }
   byId("zone-name").textContent = local ? "local, except where they say UTC" : "UTC";
   document.dispatchEvent(new Event("zonechange"));

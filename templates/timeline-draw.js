@@ -72,7 +72,14 @@ export function drawLegend(parent, figure, id) {
   for (const [kind, [name]] of Object.entries(KINDS).filter(([kind]) => used.has(kind))) {
     const item = parent.appendChild(document.createElement("span"));
     const wide = ["hole", "wait", "unsure", "term", "gap"].includes(kind);
-    shape(svg(item, "svg", { width: 20, height: 20, "aria-hidden": true }), kind, wide ? 1 : 10, wide ? 19 : 10, 10, id);
+    shape(
+      svg(item, "svg", { width: 20, height: 20, "aria-hidden": true }),
+      kind,
+      wide ? 1 : 10,
+      wide ? 19 : 10,
+      10,
+      id,
+    );
     item.append(name);
   }
 }
@@ -84,7 +91,8 @@ function drawAxis(plot, view, scale, height) {
   for (let tick = Math.ceil((view.start + shift) / step); tick * step - shift <= view.end; tick++) {
     const x = scale.x(tick * step - shift);
     svg(plot, "path", { class: "grid", d: `M${x},${AXIS - 5}V${height}` });
-    if (x > 30 && x < scale.right - 30) svg(plot, "text", { x, y: 12, "text-anchor": "middle" }, iso(tick * step - shift).slice(from, to));
+    if (x > 30 && x < scale.right - 30)
+      svg(plot, "text", { x, y: 12, "text-anchor": "middle" }, iso(tick * step - shift).slice(from, to));
   }
 }
 
@@ -94,7 +102,8 @@ function drawRate(plot, figure, view, scale) {
   const bins = Array.from({ length: last - first + 1 }, () => ({ write: 0, conflict: 0 }));
   for (const mark of figure.marks.filter((mark) => mark.kind === "write" || mark.kind === "conflict")) {
     const [from, to] = [Math.floor(mark.start / step), Math.floor(mark.end / step)];
-    for (let bin = Math.max(from, first); bin <= Math.min(to, last); bin++) bins[bin - first][mark.kind] += mark.count / (to - from + 1);
+    for (let bin = Math.max(from, first); bin <= Math.min(to, last); bin++)
+      bins[bin - first][mark.kind] += mark.count / (to - from + 1);
   }
   const peak = Math.max(...bins.map((bin) => bin.write + bin.conflict), 1);
   const [floor, unit] = [AXIS + RATE - 6, (RATE - 24) / peak];
@@ -102,8 +111,10 @@ function drawRate(plot, figure, view, scale) {
   bins.forEach(({ write, conflict }, index) => {
     const x = Math.max(scale.x((first + index) * step), scale.left);
     const width = Math.max(Math.min(scale.x((first + index + 1) * step), scale.right) - x - 1, 0);
-    if (conflict) svg(group, "rect", { class: "conflict-bar", x, width, y: floor - conflict * unit, height: conflict * unit });
-    if (write) svg(group, "rect", { class: "write", x, width, y: floor - (conflict + write) * unit, height: write * unit });
+    if (conflict)
+      svg(group, "rect", { class: "conflict-bar", x, width, y: floor - conflict * unit, height: conflict * unit });
+    if (write)
+      svg(group, "rect", { class: "write", x, width, y: floor - (conflict + write) * unit, height: write * unit });
   });
   const label = `Writes above 409s, per ${span(step)}; peak ${Math.round(peak).toLocaleString("en")}`;
   svg(plot, "text", { x: scale.left > 20 ? 0 : scale.left, y: AXIS + (scale.left > 20 ? RATE - 10 : 12) }, label);
@@ -118,7 +129,11 @@ export function draw(plot, figure, view, width, id) {
   const rows = figure.lanes.map((lane) => {
     const has = (...kinds) => lane.marks.some((mark) => kinds.includes(mark.kind));
     const [election, writes] = [has("term", "wait", "gap", "hole", "denied", "error"), has("write", "conflict")];
-    return { lane, election, height: (stacked ? 15 : 0) + (election ? 20 : 0) + (writes ? 28 : 0) + (figure.lanes.length > 12 ? 0 : 8) || 20 };
+    return {
+      lane,
+      election,
+      height: (stacked ? 15 : 0) + (election ? 20 : 0) + (writes ? 28 : 0) + (figure.lanes.length > 12 ? 0 : 8) || 20,
+    };
   });
   let top = AXIS + (figure.rate ? RATE : 0);
   const height = rows.reduce((sum, row) => sum + row.height, top);
@@ -130,17 +145,48 @@ export function draw(plot, figure, view, width, id) {
   if (figure.rate) drawRate(plot, figure, view, scale);
   const placed = [];
   for (const { lane, election, height: laneHeight } of rows) {
-    svg(bands, "rect", { class: "band", x: left, y: top + 1 + (stacked ? 15 : 0), width: right - left, height: laneHeight - 2 - (stacked ? 15 : 0) });
+    svg(bands, "rect", {
+      class: "band",
+      x: left,
+      y: top + 1 + (stacked ? 15 : 0),
+      width: right - left,
+      height: laneHeight - 2 - (stacked ? 15 : 0),
+    });
     const label = fit(lane.label, stacked ? right - left : left - 10);
-    svg(plot, "text", { class: "label", x: stacked ? left : 0, y: stacked ? top + 12 : top + laneHeight / 2 + 4 }, label);
+    svg(
+      plot,
+      "text",
+      { class: "label", x: stacked ? left : 0, y: stacked ? top + 12 : top + laneHeight / 2 + 4 },
+      label,
+    );
     const middle = top + (stacked ? 15 : 0) + (figure.lanes.length > 12 ? 10 : 14);
     const offsets = { write: election ? 17 : -2, conflict: election ? 30 : 11 };
     for (const kind of Object.keys(KINDS)) {
-      for (const mark of lane.marks.filter((mark) => mark.kind === kind && mark.end >= view.start && mark.start <= view.end)) {
-        const [a, b, y] = [Math.max(scale.x(mark.start), left), Math.min(scale.x(mark.end), right), middle + (offsets[kind] ?? 0)];
-        if (kind === "hole") svg(bands, "rect", { fill: `url(#hole-${id})`, opacity: 0.5, x: a, y: AXIS, width: b - a, height: height - AXIS });
+      for (const mark of lane.marks.filter(
+        (mark) => mark.kind === kind && mark.end >= view.start && mark.start <= view.end,
+      )) {
+        const [a, b, y] = [
+          Math.max(scale.x(mark.start), left),
+          Math.min(scale.x(mark.end), right),
+          middle + (offsets[kind] ?? 0),
+        ];
+        if (kind === "hole")
+          svg(bands, "rect", {
+            fill: `url(#hole-${id})`,
+            opacity: 0.5,
+            x: a,
+            y: AXIS,
+            width: b - a,
+            height: height - AXIS,
+          });
         shape(plot, kind, a, b, y, id).classList.add("mark");
-        if (kind === "gap" && b - a > 60) svg(plot, "text", { class: "on-gap", x: (a + b) / 2, y: y + 4, "text-anchor": "middle" }, span(mark.end - mark.start));
+        if (kind === "gap" && b - a > 60)
+          svg(
+            plot,
+            "text",
+            { class: "on-gap", x: (a + b) / 2, y: y + 4, "text-anchor": "middle" },
+            span(mark.end - mark.start),
+          );
         placed.push({ mark, a, b, y });
       }
     }

@@ -1,7 +1,8 @@
 // Zooming, panning and picking marks, by mouse, touch and keyboard.
 const { figures } = JSON.parse(document.getElementById("data").textContent);
 const SHORTEST_VIEW = 0.01;
-const HINT = "Click a mark for its evidence. Drag to pan; Shift+drag, double-click or Ctrl+wheel to zoom. Keys: + − ← → 0, and N and P for the next and previous mark.";
+const HINT =
+  "Click a mark for its evidence. Drag to pan; Shift+drag, double-click or Ctrl+wheel to zoom. Keys: + − ← → 0, and N and P for the next and previous mark.";
 
 function add(parent, name, className = "", textContent = "") {
   return parent.appendChild(Object.assign(document.createElement(name), { className, textContent }));
@@ -10,7 +11,17 @@ function add(parent, name, className = "", textContent = "") {
 function unpack(packed) {
   const lanes = packed.lanes.map(({ label, marks }) => ({
     label,
-    marks: marks.map(([kind, start, end, count, note, source, line, text]) => ({ kind, start, end, count, note, source, line, text, label })),
+    marks: marks.map(([kind, start, end, count, note, source, line, text]) => ({
+      kind,
+      start,
+      end,
+      count,
+      note,
+      source,
+      line,
+      text,
+      label,
+    })),
   }));
   return { ...packed, lanes, marks: lanes.flatMap((lane) => lane.marks).sort((one, other) => one.start - other.start) };
 }
@@ -25,11 +36,19 @@ class Timeline {
     this.id = host.dataset.figure;
     this.figure = unpack(figures[this.id]);
     const { marks, start, end, note } = this.figure;
-    this.whole = { start: Math.min(start, marks[0].start), end: marks.reduce((last, mark) => Math.max(last, mark.end), end) };
+    this.whole = {
+      start: Math.min(start, marks[0].start),
+      end: marks.reduce((last, mark) => Math.max(last, mark.end), end),
+    };
     this.view = { start, end };
     this.addTools(add(host, "div", "tools"));
     this.plot = host.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
-    for (const [key, value] of Object.entries({ class: "plot", tabindex: 0, role: "application", "aria-label": `Timeline. ${HINT}` })) {
+    for (const [key, value] of Object.entries({
+      class: "plot",
+      tabindex: 0,
+      role: "application",
+      "aria-label": `Timeline. ${HINT}`,
+    })) {
       this.plot.setAttribute(key, value);
     }
     drawLegend(add(host, "div", "legend"), this.figure, this.id);
@@ -41,7 +60,12 @@ class Timeline {
   }
 
   addTools(tools) {
-    const actions = { "Zoom in": () => this.zoom(0.4), "Zoom out": () => this.zoom(2.5), Reset: () => this.show(this.figure), All: () => this.show(this.whole) };
+    const actions = {
+      "Zoom in": () => this.zoom(0.4),
+      "Zoom out": () => this.zoom(2.5),
+      Reset: () => this.show(this.figure),
+      All: () => this.show(this.whole),
+    };
     for (const [label, action] of Object.entries(actions)) {
       Object.assign(add(tools, "button", "", label), { type: "button", onclick: action });
     }
@@ -68,7 +92,9 @@ class Timeline {
     document.addEventListener("zonechange", () => this.render());
     addEventListener("beforeprint", () => this.render(this.width || 900));
     // Also fires when a folded incident opens, so nothing hidden is ever drawn.
-    new ResizeObserver(() => this.host.clientWidth !== this.width && requestAnimationFrame(() => this.render())).observe(this.host);
+    new ResizeObserver(
+      () => this.host.clientWidth !== this.width && requestAnimationFrame(() => this.render()),
+    ).observe(this.host);
   }
 
   render(width = this.host.clientWidth) {
@@ -129,7 +155,8 @@ class Timeline {
   // The nearest mark; of those under the pointer, the narrowest.
   markAt(event) {
     const { x, y } = this.point(event);
-    const distance = (place) => Math.max(place.a - x, x - place.b, 0) + Math.abs(place.y - y) + (place.b - place.a > 12 ? 5 : 0);
+    const distance = (place) =>
+      Math.max(place.a - x, x - place.b, 0) + Math.abs(place.y - y) + (place.b - place.a > 12 ? 5 : 0);
     const near = this.drawn.placed.filter((place) => distance(place) < 14);
     return near.sort((one, other) => distance(one) - distance(other) || one.b - one.a - (other.b - other.a))[0]?.mark;
   }
@@ -154,7 +181,12 @@ class Timeline {
     if (mark.source === undefined) return;
     const [source, printer] = this.figure.sources[mark.source];
     if (mark.text) add(this.picked, "pre", "", mark.text);
-    add(this.picked, "p", "place", `${source}${mark.line ? `:${mark.line}` : ""}${mark.count > 1 ? `, the first of ${mark.count}` : ""}`);
+    add(
+      this.picked,
+      "p",
+      "place",
+      `${source}${mark.line ? `:${mark.line}` : ""}${mark.count > 1 ? `, the first of ${mark.count}` : ""}`,
+    );
     const command = add(this.picked, "div", "command");
     add(command, "code", "copyable", mark.line ? `${printer} | sed -n ${mark.line}p` : printer);
     Object.assign(add(command, "button", "", "Copy"), { type: "button" }).dataset.copy = "";
@@ -162,7 +194,10 @@ class Timeline {
 
   step(direction) {
     const { marks } = this.figure;
-    const firstInView = Math.max(marks.findIndex((mark) => mark.start >= this.view.start), 0);
+    const firstInView = Math.max(
+      marks.findIndex((mark) => mark.start >= this.view.start),
+      0,
+    );
     const mark = marks[this.chosen ? marks.indexOf(this.chosen) + direction : firstInView];
     if (!mark) return;
     const { start, end } = this.view;

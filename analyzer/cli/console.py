@@ -1,5 +1,6 @@
 """Printing and the progress bar."""
 
+import signal
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ def show(lines: Iterable[Text], to_stderr: bool = False) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
+    if sys.platform != "win32":
+        signal.siginterrupt(signal.SIGINT, True)  # polars' handler would restart a blocked read after Ctrl-C
     if not sys.stderr.isatty():
         yield None
         return

@@ -46,11 +46,12 @@ def _returns(history: History, rule: Rule) -> pl.DataFrame:
 
 
 def _each_in_its_own_term(history: History, turns: Activity) -> bool:
-    if any(lock.overlaps for actor in turns.actors for lock in history.locks_of(actor)):
+    """Leaders of one election in turn, or of the several elections that all replicas take part in."""
+    elections = [history.locks_of(actor) for actor in turns.actors]
+    shared = any(all(lock in locks for locks in elections) for lock in elections[0])
+    if not shared or any(lock.overlaps for locks in elections for lock in locks):
         return False
-    return all(
-        [a for a in turns.actors if history.leads(a, write.sent)] == [write.actor] for write in turns.sample(100)
-    )
+    return all(history.leads(write.actor, write.sent) for write in turns.sample(100))
 
 
 def _finding(history: History, rule: Rule, burst: Burst, activity: Activity, turns: Activity) -> Finding:

@@ -87,6 +87,8 @@ def _last_words(history: History, run: Process) -> Observation | None:
     for _, term in history.terms_of(run.actor):
         if term.process is run and term.ended_by is End.LOST:
             return term.ending
+    if run.of(Kind.CRASHED):
+        return None
     final = [line for line in run.lines[-3:] if run.last.time - line.time < 1 and not run.stopping]
     fatal = (line for line in final if line.kind is Kind.CONFLICTED or (line.kind is Kind.FAILED and line.for_life))
     return next(fatal, None)

@@ -73,18 +73,21 @@ def _lingering(term: Term, ending: Observation, seconds: float) -> Observation |
 
 def _false_alarm(history: History, rule: Rule, process: Process, line: Observation) -> Finding:
     led = any(term.process is process for _, term in history.terms_of(process.actor))
-    situation = (
-        "at a shutdown, with no failed renewal before it"
-        if led or not process.of(Kind.CAMPAIGNED)
-        else "although it was only a standby"
-    )
+    if process.of(Kind.CAMPAIGNED) and not led:
+        situation = "although it was only a standby. That is harmless"
+    elif process.stopping:
+        situation = "while it shut down. That is harmless"
+    else:
+        situation = "with no failed renewal before it. The line alone does not prove a loss"
     return finding(
         history,
         rule,
-        summary=f"{q(process.actor)} logged that it lost the election {situation}. That is harmless.",
+        summary=f"{q(process.actor)} logged that it lost the election {situation}.",
         details=("The stopped-leading callback runs whenever the elector exits, even in a process that never led.",),
         cause="shutdown",
-        fix="Nothing.",
+        fix="Nothing."
+        if "harmless" in situation
+        else "Look at the lines before it: a real loss has a failed renewal there.",
         harmless=True,
         proven=bool(process.stopping),
         basis="Its log has no failed request or renewal that leads up to the line.",

@@ -34,7 +34,8 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
 def _could_have_released(handover: Handover) -> bool:
     old = handover.old
     cut_off = [*(streak.first for streak in old.failures), *filter(None, [old.release_failure])]
-    return old.ended_by is not End.LOST and not any(cause_of(failure) in UNREACHABLE for failure in cut_off)
+    went_away = old.ended_by is not End.LOST and bool(handover.new or old.ending)
+    return went_away and not any(cause_of(failure) in UNREACHABLE for failure in cut_off)
 
 
 def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover) -> Finding:

@@ -57,7 +57,7 @@ IN_WORDS = {
     Cause.NO_CONNECTION: "it could not connect to the API server",
     Cause.TIMEOUT: "its requests timed out",
     Cause.RIVAL: "another writer changed the lock under it",
-    Cause.PAUSE: "the process was paused",
+    Cause.PAUSE: "it stopped renewing without an error, as a paused process does",
     Cause.CANCELED: "its requests were canceled",
     Cause.UNKNOWN: "no error in the input says why",
 }

@@ -35,6 +35,9 @@ def resolve_times(
                     journal.assumptions.add("Lines without a year take it from the other inputs. --year overrides it.")
             if not line.has_zone:
                 line.time -= _offset(line.time, log, zone, journal)
+        for earlier, line in pairwise(log.lines):
+            if 0 < earlier.time - line.time < line.precision:  # a line in whole seconds keeps its place
+                line.time = earlier.time
     return known
 
 

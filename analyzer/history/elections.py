@@ -126,7 +126,7 @@ class Elections:
                 lock.streaks.append(Streak(line.kind, line, line, process=process))
 
     def _join_identities(self, lock: Lock) -> None:
-        """A request and a log line at the same instant are one actor's; so is a renewal that keeps the beat."""
+        """A request and a log line at the same instant are one actor's; so are renewals through a load balancer."""
         logged = [s for s in lock.streaks if s.kind in (Kind.ACQUIRED, Kind.CAMPAIGNED)]
         audited = sorted((s for s in lock.streaks if s.audited), key=lambda s: s.first.order)
         if all(s.actor.pod for s in (*logged, *audited)):
@@ -134,7 +134,8 @@ class Elections:
         renewals = [s for s in audited if s.kind is Kind.RENEWED]
         for old, new in pairwise(renewals):
             moved = not (old.actor.pod or new.actor.pod or new.opens) and old.actor.user == new.actor.user
-            if moved and old.period and abs(new.first.sent - old.last.time - old.period) < 0.15 * old.period:
+            on_beat = old.period and abs(new.first.sent - old.last.time - old.period) < 0.15 * old.period
+            if moved and (on_beat or (new.first.sent < old.last.sent and new.first.holder is None)):
                 self._cast.merge(old.actor, new.actor)
         firsts = list({s.actor: s for s in reversed(audited)}.values())
         for line in sorted(logged, key=lambda s: s.kind is not Kind.ACQUIRED):
@@ -203,10 +204,6 @@ def _without_bystanders(streaks: list[Streak], electors: set[Actor]) -> list[Str
     users = {s.actor.user for s in streaks if s.actor in electors or (s.kind is Kind.RENEWED and s.count > 2)}
     if not users:
         users = {s.actor.user for s in streaks if s.kind is Kind.RENEWED or s.first.code == 409}
-    return [
-        s
-        for s in streaks
-        if s.actor.user in users
-        or s.kind is Kind.RELEASED
-        or (s.is_failure and (s.count >= 3 or (not users and s.actor.namespace)) and s.actor.user[:7] == "system:")
-    ]
+    failing = {s.actor.user for s in streaks if s.is_failure and (s.count >= 3 or (not users and s.actor.namespace))}
+    users |= {user for user in failing if user.startswith("system:")}
+    return [streak for streak in streaks if streak.actor.user in users or streak.kind is Kind.RELEASED]

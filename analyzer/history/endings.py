@@ -42,7 +42,8 @@ def settle(lock: Lock, around: Surroundings) -> None:
     successor = None
     for term in reversed(lock.terms):
         limit = next_own.get(term.actor, _NEVER)
-        own = [s for s in by_actor[term.actor] if term.began.sent <= s.last.time and s.first.time < limit]
+        since = term.began.sent if term.start_seen or term.audited else 0
+        own = [s for s in by_actor[term.actor] if since <= s.last.time and s.first.time < limit]
         term.process = term.process or _process_of(term, around)
         _end_term(term, successor, own, lock, around)
         next_own[term.actor], successor = term.began.sent, term
@@ -119,9 +120,13 @@ def _ended_in_log(term: Term, own: list[Streak], lines: list[Observation], lock:
         for s in own
         if s.kind in _RENEWAL_ERRORS and s.last.time >= since and s.first.sent <= end.time + end.precision
     ]
-    canceled = loss and cause_of(loss) is Cause.CANCELED
+    canceled = loss and Cause.CANCELED in (cause_of(loss), main_cause(s.first for s in term.failures))
     gave_up = first.kind is Kind.ELECTOR_EXITED and term.failures and first.time - term.failures[-1].last.time < 2
-    if first.kind is not Kind.STOPPING and not canceled and (loss or gave_up):
+    # A shutdown interrupts a renewal with the same words as a deadline does, but after no failed request.
+    interrupted = first.kind is Kind.STOPPING and not any(
+        s.is_failure and s.first.time < first.time + first.precision for s in term.failures
+    )
+    if not (interrupted or canceled) and (loss or gave_up):
         term.ended_by, term.ending = End.LOST, loss or first
         term.cause = main_cause(s.first for s in term.failures)
         throttled = any(0 <= first.time - line.time < 30 for line in process.of(Kind.THROTTLED))

@@ -27,10 +27,10 @@ def find_handovers(
         wait = won.get(id(new)) if new else _still_waiting(lock, start)
         if not (new or wait):
             continue
-        handover = Handover(old, new, wait, start, new.start if new else _waited_until(wait))
+        handover = Handover(old, new, wait, start, new.start if new else _waited_until(wait), reads_audited)
         if handover.seconds >= -1 and _is_seen_whole(handover, lock, cast, audit, clock):
             handover.end = max(handover.end, start)
-            _judge_release(handover, lock, reads_audited)
+            _judge_release(handover, lock)
             yield handover
 
 
@@ -71,9 +71,11 @@ def _is_seen_whole(handover: Handover, lock: Lock, cast: Cast, audit: AuditSpan 
         return bool(new) and handover.seconds < _LONGEST_RESTART
     if not new and wait and not (wait.last.code or wait.failures):
         return False  # a silent standby cannot tell us whether someone else took over
+    # With no takeover in sight, only the usual expiry is a credible wait.
+    longest = lock.longest_wait if new else min(lock.longest_wait, lock.usual_wait)
     ready = max([handover.start, *(_ready_times(wait) if wait else [])]) if wait or not audited else handover.end
     absent = (wait.first.time if wait else handover.end) - handover.start
-    return handover.end - ready <= lock.longest_wait and (audited or absent <= _LONGEST_RESTART)
+    return handover.end - ready <= longest and (audited or absent <= _LONGEST_RESTART)
 
 
 def _ready_times(wait: Wait) -> list[float]:
@@ -81,7 +83,7 @@ def _ready_times(wait: Wait) -> list[float]:
     return [wait.latest_start.time, *(streak.last.time for streak in wait.failures)]
 
 
-def _judge_release(handover: Handover, lock: Lock, reads_audited: bool) -> None:
+def _judge_release(handover: Handover, lock: Lock) -> None:
     old, wait = handover.old, handover.wait
     renewal = old.last_renewal
     if old.release:
@@ -90,7 +92,7 @@ def _judge_release(handover: Handover, lock: Lock, reads_audited: bool) -> None:
         verdict = False, "its attempt to release failed", old.release_failure
     elif lock.for_life:
         return
-    elif old.audited and renewal and old.renewals and reads_audited:
+    elif old.audited and renewal and old.renewals and handover.reads_audited:
         polls = [s.last for s in (wait.streaks if wait else ()) if s.kind is Kind.POLLED and s.last.verb == "get"]
         vain = [poll for poll in polls if poll.sent > renewal.time and poll.code == 200]
         if vain:
@@ -138,7 +140,7 @@ def divide(handover: Handover, lock: Lock) -> dict[str, float]:
     """Share the gap among: no candidate running, failing requests, waiting for expiry, waiting for a poll."""
     wait, start, end = handover.wait, handover.start, handover.end
     if wait is None:
-        return {"restart": end - start} if handover.new and handover.new.audited else {}
+        return {"restart": end - start} if handover.new and handover.new.audited and handover.reads_audited else {}
     present = min(max(wait.latest_start.time, start), end)
     able = min(max([present, *(streak.last.time for streak in wait.failures)]), end)
     renewal = handover.old.last_renewal

@@ -125,6 +125,7 @@ class Handover:
     wait: Wait | None
     start: float
     end: float
+    reads_audited: bool  # so that the absence of polls means something
     released: bool | None = None
     reason: str = ""  # for `released`, in words
     witness: Observation | None = None
@@ -188,6 +189,11 @@ class Lock:
         period = self.retry_period or 0
         usual = (duration for known, duration in _USUAL_DURATION.items() if abs(period - known) < 0.1 * known)
         return self.lease_duration or next(usual, None)
+
+    @property
+    def usual_wait(self) -> float:
+        """From the last renewal to a takeover at expiry, at most."""
+        return (self.likely_duration or 137) + 2 * POLL_JITTER * (self.retry_period or 26) + 1
 
     @property
     def longest_wait(self) -> float:

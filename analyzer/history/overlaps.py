@@ -12,6 +12,7 @@ from analyzer.model.observation import Kind, Observation
 from analyzer.model.times import UNTIMED_BEFORE
 
 CLOCK_SLACK = 1.0
+_GRACE_PERIOD = 30.0  # for this long, a log that goes on may be a shutdown in words that we do not know
 
 
 def find_overlaps(lock: Lock, writes: Writes, other_locks: Callable[[Actor, float], bool]) -> Iterator[Overlap]:
@@ -66,11 +67,8 @@ def _other_acts(old: Term, new: Term, lock: Lock, writes: Writes) -> list[Observ
     if old.ended_by is End.LOST and old.ending:
         # A leader whose requests fail is cut off, not at work.
         return [] if old.failures else [old.ending]
-    if (
-        old.process
-        and not old.ending
-        and not any(s.actor == old.actor and s.kind is Kind.POLLED and s.first.time > new.start for s in lock.streaks)
-    ):
+    stood_by = any(s.actor == old.actor and s.kind is Kind.POLLED and s.first.time > new.start for s in lock.streaks)
+    if old.process and not (old.ending or stood_by) and old.process.last.time - new.start > _GRACE_PERIOD:
         return [old.process.last]
     return []
 

@@ -48,7 +48,7 @@ def _audited_terms(lock: Lock) -> list[Term]:
             if term and term.renewals and not streak.opens and streak.first.holder == term.identity:
                 silent = streak.first.sent - term.renewals.last.sent > SILENT_PERIODS * (streak.period or 2) + 0.5
                 told = any(
-                    a.actor == actor and abs(a.time - streak.first.time) < _SAME_ACQUISITION for a in acquisitions
+                    a.actor == actor and abs(a.time - streak.first.sent) < _SAME_ACQUISITION for a in acquisitions
                 )
                 if not (silent and (told or polls[actor] > 1 or terms[-1] is not term)):
                     term.renewals, polls[actor] = streak, 0
@@ -78,7 +78,20 @@ def _logged_terms(lock: Lock) -> list[Term]:
             term.identity = term.identity or line.holder
         if term and line.kind is Kind.RENEWED:
             term.renewals = streak
+    last_failures = {streak.process: streak.first for streak in lock.streaks if streak.process and streak.is_failure}
+    for process, failure in last_failures.items():
+        if process not in current and (farewell := _gave_up(process, failure)):
+            terms.append(Term(farewell.actor, farewell, False, process))
     return terms
+
+
+def _gave_up(process: Process, failure: Observation) -> Observation | None:
+    """In an excerpt: the elector exits right after a failed request, and nothing says why else."""
+    if process.stopping or process.of(Kind.CAMPAIGNED):
+        return None
+    return next(
+        (line for line in process.of(Kind.ELECTOR_EXITED) if -line.precision <= line.time - failure.time < 2), None
+    )
 
 
 def _may_have_led(line: Observation, process: Process) -> bool:

@@ -32,6 +32,7 @@ class Kind(StrEnum):
     WORK_STARTED = "work-started"
     MAYBE_WORKING = "maybe-working"  # an unknown line where only leader-only work would log
     STOPPING = "stopping"
+    CRASHED = "crashed"
     THROTTLED = "throttled"
     LOGGED = "logged"  # any other line: a sign of life
     # The pod.

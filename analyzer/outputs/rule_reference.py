@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from analyzer.config import builtin
 from analyzer.history.needs import NEEDS
 from analyzer.model.rule import Rule
 
@@ -33,3 +34,7 @@ def rule_reference(rules: Iterable[Rule]) -> str:
         "and severities.\n"
     )
     return "\n".join([head, *map(rule_page, rules)])
+
+
+if __name__ == "__main__":
+    print(rule_reference(builtin().rules.values()), end="")

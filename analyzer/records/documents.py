@@ -130,7 +130,7 @@ def yaml_documents(blocks: Blocks, wanted: re.Pattern[bytes], source: str, journ
         journal.problem(source, f"refused: YAML nested more than {limits.YAML_INDENT} columns deep")
     else:
         text = "".join(_decoded(Blocks([data]), source, journal))
-        text = re.sub(r"\A(?:(?:[$%>]|```|PS |\S+@).*\n)+|```\s*\Z", lambda m: "\n" * m[0].count("\n"), text)
+        text = re.sub(r"\A(?:(?:[$%>]|```|PS |\[?[\w.-]+@).*\n)+|```\s*\Z", lambda m: "\n" * m[0].count("\n"), text)
         try:
             yield Document(_load_yaml(text), text, 1)
         except ValueError as error:

@@ -109,10 +109,10 @@ def envelope_labels(value: Json, depth: int = 0) -> Json:
 
 
 def embedded_json(text: str) -> Any:
-    """Decode the JSON that ends a line, after any prefix; None if there is none."""
+    """Decode the JSON in a line, between any prefix and suffix; None if there is none."""
     for start in dict.fromkeys(m.start() for m in (re.search(r"[\[{]", text), re.search(r"\{", text)) if m):
         try:
-            return orjson.loads(text[start:].rstrip(" \t\r\n,"))
+            return orjson.loads(text[start : text.rfind("}" if text[start] == "{" else "]") + 1])
         except orjson.JSONDecodeError:
             continue
     return None

@@ -17,7 +17,7 @@ class Layout(Enum):
     OTHER = auto()
 
 
-_PREAMBLE = re.compile(rb"(?:[ \t]*(?:(?:[$#%>\xe2]|```|PS |\S+@\S+[$#:] ?|\[\S+@)[^\n]*)?\r?\n){0,20}[ \t]*")
+_PREAMBLE = re.compile(rb"(?:[ \t]*(?:(?:[$#%>\xe2]|```|PS |\[?[\w.-]+@[\w.-]+)[^\n]*)?\r?\n){0,20}[ \t]*")
 _OWN_OUTPUT = re.compile(rb'(?i:<!doctype html|<html|<\?xml)|<!-- leasehound|\{\s*"schema_version"')
 _YAML = re.compile(rb"(?:---|%YAML|- apiVersion:|(?:apiVersion|kind|items|metadata|insertId):)(?:\s|$)")
 _JSON = re.compile(rb'[\[{\s]*[\[{][ \t]*\r?\n|\[\s*[{\]]|\{"[^\n]*[\[{,][ \t]*\r?\n\s+["{]')
@@ -33,7 +33,7 @@ def sniff(head: bytes) -> Layout:
         return Layout.REMOVED
     preamble = _PREAMBLE.match(head)
     start = head[preamble.end() :] if preamble else head
-    if is_binary(head) or _OWN_OUTPUT.match(start) or not start.strip():
+    if is_binary(head) or _OWN_OUTPUT.match(start) or not head.strip():
         return Layout.OTHER
     if _YAML.match(start) and re.search(rb"(?m)^[ -]*(?:apiVersion|kind|insertId): ", start):
         return Layout.YAML

@@ -55,7 +55,7 @@ def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[in
         marked, rest = _split(rest, rest["text"].str.contains("|".join(AUDIT_MARKS)))
         native, refused = pl.concat([native, unprefixed]), _decode(bare, interest, result)
         result.events += len(bare) - len(refused)
-        refused += marked["line"]
+        refused += marked["line"].to_list()
     failed = _decode(interest.filter_text(native), interest, result)
     result.events += len(native) - len(failed)
     slow = [(number, lines[number]) for number in sorted(refused + failed)]

@@ -40,12 +40,9 @@ class Log:
         own = entry.own_stamp
         if own and own.offset:
             self.offset = own.offset
-        time = stamp.time
-        if self.lines and 0 < self.lines[-1].time - time < stamp.precision:
-            time = self.lines[-1].time  # a line in whole seconds keeps its place among finer ones
         values = message.values if message else {}
         observation = LogLine(
-            time=time,
+            time=stamp.time,
             precision=stamp.precision,
             kind=kind,
             actor=_NOBODY,

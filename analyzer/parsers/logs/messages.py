@@ -69,7 +69,7 @@ def field(message: str, *keys: str) -> str:
 
 def _error(message: str, after: int) -> str:
     structured = re.search(r'\berr(?:or)?(?:"?=|": ?)"(.*?)"(?= "?[\w.]+"?=|, ?"\w+":|["}\s]*$)', message)
-    text = structured[1] if structured else re.split(r'(?:\\n)?"? "?[\w.]+"?=(?=\S)', message[after:])[0]
+    text = structured[1] if structured else re.split(r'(?:\\n)?" "?[\w.]+"?=| [\w.]+="', message[after:])[0]
     return text.lstrip(": ").removesuffix(", falling back to slow path")
 
 

@@ -1,0 +1,54 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TOOLS := $(CURDIR)/.tools
+WITH_TOOLS := PATH="$(TOOLS)/cluster/bin:$(TOOLS)/storage/bin:$$PATH"
+BIOME := @biomejs/biome@2.3.8
+
+# $(call provide,PROGRAMS,FOLDER,PACKAGES): use the programs on PATH, or install them from conda-forge.
+provide = @export $(WITH_TOOLS); for program in $(1); do command -v $$program >/dev/null || \
+	{ micromamba create -y -q -p "$(TOOLS)/$(2)" -c conda-forge $(3); break; }; done
+
+.PHONY: demo test lint test-cluster test-browser test-services test-install bench docs screenshot
+
+demo: .venv/has-test
+	@$(BIN)/leasehound analyze samples/baremetal-overlap -o "$(CURDIR)/leasehound-summary.html"
+
+test: .venv/has-test
+	$(BIN)/pytest -q
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npx --yes $(BIOME) ci --error-on-warnings templates
+
+test-cluster: .venv/has-test
+	$(call provide,etcd kube-apiserver kube-scheduler openssl,cluster,etcd kubernetes-server=1.34 openssl)
+	$(WITH_TOOLS) $(BIN)/pytest -q tests/cluster
+
+test-browser: .venv/has-dev
+	$(BIN)/pytest -q tests/browser
+
+test-services: .venv/has-dev
+	$(call provide,rclone,storage,rclone)
+	$(WITH_TOOLS) $(BIN)/pytest -q tests/services
+
+test-install: .venv/has-dev
+	$(BIN)/pytest -q tests/install
+
+bench: .venv/has-dev
+	$(BIN)/python -m tests.benchmarks.run build/bench $(SCENARIOS)
+
+docs: .venv/has-test
+	$(BIN)/python -m analyzer.outputs.rule_reference > docs/rules.md
+
+screenshot: .venv/has-dev
+	$(BIN)/leasehound analyze samples/baremetal-overlap -o build/sample.html >/dev/null
+	$(BIN)/python -m tests.browser.screenshot build/sample.html docs/report.png
+
+.venv/has-%: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "leasehound needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

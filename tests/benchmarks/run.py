@@ -1,0 +1,134 @@
+"""Times leasehound beside the alternatives, and checks every answer.
+
+Usage: python -m tests.benchmarks.run WORK_DIR [SCENARIO...]
+Generated data stays in WORK_DIR for the next run. To time a bundle of your own with the same incident in it,
+link it there as `bundle`.
+"""
+
+import json
+import os
+import random
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.benchmarks import generate
+
+EVENTS = 2_000_000
+PYTHON = shlex.quote(sys.executable)
+CONFLICTS = "15"
+DUCKDB = """import duckdb
+duckdb.sql("set enable_progress_bar = false")
+print(duckdb.sql('''select count(*) from read_ndjson('files/**/*.gz', columns={verb: 'text', objectRef: 'struct(name text)',
+responseStatus: 'struct(code int)'}) where verb = 'update' and responseStatus.code = 409 and objectRef.name = 'baremetal' ''').fetchone()[0])"""
+JQ = 'select(.verb == "update" and .responseStatus.code == 409) | .auditID'
+
+
+def lines(name, make):
+    return lambda folder: generate.write_lines(folder / name, make())
+
+
+def cluster(bodies=False):
+    return (line for _, line in generate.busy_cluster(EVENTS, bodies))
+
+
+# How to make the data, and the root causes that must be found in it.
+SCENARIOS = {
+    "bundle": (lambda folder: generate.write_bundle(folder, EVENTS), {"concurrent-writers": 1}),
+    "bundle-x10": (lambda folder: generate.write_bundle(folder, 10 * EVENTS), {"concurrent-writers": 1}),
+    "one-plain-file": (lines("audit.log", cluster), {"concurrent-writers": 1}),
+    "one-gzip": (lines("audit.log.gz", cluster), {"concurrent-writers": 1}),
+    "with-bodies": (lines("audit.log.gz", lambda: cluster(bodies=True)), {"concurrent-writers": 1}),
+    "conflicts-100k": (lines("audit.log.gz", lambda: generate.storm(100_000)), {"conflict-storm": 1}),
+    "conflicts-1m": (lines("audit.log.gz", lambda: generate.storm(1_000_000)), {"conflict-storm": 1}),
+    "objects-5k": (lines("audit.log.gz", lambda: generate.contended_objects(5_000)), {"concurrent-writers": 1}),
+    "objects-50k": (lines("audit.log.gz", lambda: generate.contended_objects(50_000)), {"concurrent-writers": 1}),
+    "locks-500": (lines("audit.log.gz", lambda: generate.many_locks(500)), {"lease-not-released": 500}),
+    "locks-5k": (lines("audit.log.gz", lambda: generate.many_locks(5_000)), {"lease-not-released": 5_000}),
+}
+
+
+def measure(label, command, scratch, answer=None, baseline=None):
+    with (scratch / "stdout").open("w+") as output:
+        start = time.monotonic()
+        process = subprocess.Popen(["bash", "-o", "pipefail", "-c", command], cwd=scratch, stdout=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.monotonic() - start
+    printed = (scratch / "stdout").read_text().strip()
+    if status or (answer is not None and printed != answer):
+        sys.exit(f"{label}: status {status}, printed {printed[:200]!r}, expected {answer!r}")
+    ratio = f"{wall / baseline:.2f}" if baseline else ""
+    print(
+        f"| {label} | {wall:.2f} | {ratio} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss // 1024} |",
+        flush=True,
+    )
+    return wall
+
+
+def analyze(name, folder, scratch, baseline=None):
+    measure(
+        f"analyze {name}",
+        f"{PYTHON} -m analyzer analyze {shlex.quote(str(folder))} -o r.html --json r.json",
+        scratch,
+        baseline=baseline,
+    )
+    causes = [
+        i["root_cause"] for i in json.loads((scratch / "r.json").read_text())["incidents"] if i["severity"] != "info"
+    ]
+    found, size = {cause: causes.count(cause) for cause in causes}, (scratch / "r.html").stat().st_size
+    if found != SCENARIOS.get(name, SCENARIOS["bundle"])[1] or size > 3_000_000:
+        sys.exit(f"{name}: found {found}, in a report of {size:,} bytes")
+
+
+def compare_tools(folder, scratch):
+    archive, igzip = shlex.quote(str(next(folder.rglob("audit-logs.tar")))), f"{PYTHON} -m isal.igzip -dc"
+    size = subprocess.run(
+        f"{igzip} < {archive} | tar -xOf - | {igzip} | wc -c", shell=True, capture_output=True, text=True, check=True
+    ).stdout.strip()
+    measure("`tar -xzOf`, `gzip -dc`, counted", f"tar -xzOf {archive} | gzip -dc | wc -c", scratch, size)
+    baseline = measure(
+        "`tar -xzOf`, `gzip -dc`, discarded (the baseline)", f"tar -xzOf {archive} | gzip -dc >/dev/null", scratch
+    )
+    measure(
+        "the same with igzip (the floor)",
+        f"{igzip} < {archive} | tar -xOf - | {igzip} >/dev/null",
+        scratch,
+        baseline=baseline,
+    )
+    untar = f"mkdir files && tar -xzf {archive} -C files"
+    grep = f"find files -name '*.gz' | xargs zcat | grep -F '\"name\":\"baremetal\"' | jq -r {shlex.quote(JQ)} | wc -l"
+    measure("untar, zgrep and jq for one known object", f"{untar} && {grep}", scratch, CONFLICTS, baseline)
+    measure("DuckDB, one query, on untarred files", f"{PYTHON} -c {shlex.quote(DUCKDB)}", scratch, CONFLICTS, baseline)
+    query = "--resource clusteroperators --name baremetal --verb update --code 409 --format jsonl"
+    measure(
+        "query for one object",
+        f"{PYTHON} -m analyzer query {shlex.quote(str(folder))} {query} | wc -l",
+        scratch,
+        CONFLICTS,
+        baseline,
+    )
+    return baseline
+
+
+def main(work, names):
+    random.seed(1)
+    print("| | wall s | of baseline | CPU s | peak MB |\n|---|---|---|---|---|")
+    for name in names or SCENARIOS:
+        if not (folder := work / name).exists():
+            shutil.rmtree(partial := work / "partial", ignore_errors=True)
+            partial.mkdir(parents=True)
+            SCENARIOS[name][0](partial)
+            partial.rename(folder)
+        with tempfile.TemporaryDirectory(dir=work) as scratch:
+            analyze(name, folder, Path(scratch), compare_tools(folder, Path(scratch)) if name == "bundle" else None)
+    with tempfile.TemporaryDirectory(dir=work) as scratch:
+        analyze("a small capture", Path(__file__).parents[2] / "samples/baremetal-overlap", Path(scratch))
+        measure("--help", f"{PYTHON} -m analyzer --help", Path(scratch))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).absolute(), sys.argv[2:])

@@ -1,0 +1,131 @@
+"""A real etcd and kube-apiserver on loopback, with kube-scheduler processes as candidates."""
+
+import json
+import os
+import secrets
+import ssl
+import subprocess
+import urllib.error
+import urllib.request
+
+from tests.programs import Programs, free_port, wait_for
+from tests.support import run, write
+
+RBAC = "/apis/rbac.authorization.k8s.io/v1"
+
+
+class ControlPlane:
+    def __init__(self, folder, programs: Programs):
+        self.evidence, self._folder, self._programs = folder / "evidence", folder, programs
+        self._token, self._url = secrets.token_hex(), f"https://127.0.0.1:{(port := free_port())}"
+        self.evidence.mkdir()
+        write(
+            folder,
+            {
+                "tokens.csv": f"{self._token},admin,1,system:masters\n",
+                "policy.yaml": run("rules", "--audit-policy").stdout,
+            },
+        )
+        subprocess.run(["openssl", "genrsa", "-out", folder / "sa.key", "2048"], check=True, capture_output=True)
+        etcd, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+        self.etcd = programs.start(
+            folder / "etcd.log", "etcd", f"--data-dir={folder}/etcd", f"--listen-client-urls={etcd}", f"--advertise-client-urls={etcd}",
+            f"--listen-peer-urls={peer}", f"--initial-advertise-peer-urls={peer}", f"--initial-cluster=default={peer}",
+        )  # fmt: skip
+        programs.start(
+            folder / "apiserver.log", "kube-apiserver", f"--etcd-servers={etcd}", f"--secure-port={port}", f"--cert-dir={folder}",
+            "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+            "--authorization-mode=RBAC", f"--token-auth-file={folder}/tokens.csv", "--service-cluster-ip-range=10.96.0.0/24",
+            f"--service-account-key-file={folder}/sa.key", f"--service-account-signing-key-file={folder}/sa.key",
+            f"--service-account-issuer={self._url}", f"--audit-policy-file={folder}/policy.yaml", f"--audit-log-path={self.evidence}/audit.log",
+        )  # fmt: skip
+        wait_for(lambda: self._answers("/readyz"), "the API server")
+        self.request("/api/v1/namespaces", {"metadata": {"name": "shop"}})
+
+    def request(self, path, body=None, content_type="application/json"):
+        data = body.encode() if isinstance(body, str) else body and json.dumps(body).encode()
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
+        trust = ssl.create_default_context(cafile=self._folder / "apiserver.crt")
+        trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trust)
+        )
+        with opener.open(urllib.request.Request(self._url + path, data, headers), timeout=10) as response:
+            return response.read()
+
+    def add_account(self, name, may_elect=True):
+        """kube-scheduler's own roles allow leases only by the name kube-scheduler."""
+        self.request("/api/v1/namespaces/shop/serviceaccounts", {"metadata": {"name": name}})
+        subjects = [{"kind": "ServiceAccount", "name": name, "namespace": "shop"}]
+        for role in ("system:kube-scheduler", "system:volume-scheduler"):
+            binding = {
+                "metadata": {"name": f"{name}-{role}"},
+                "subjects": subjects,
+                "roleRef": {"kind": "ClusterRole", "name": role},
+            }
+            self.request(f"{RBAC}/clusterrolebindings", binding)
+        if may_elect:
+            rules = [
+                {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "create", "update"]}
+            ]
+            self.request(f"{RBAC}/namespaces/shop/roles", {"metadata": {"name": name}, "rules": rules})
+            binding = {"metadata": {"name": name}, "subjects": subjects, "roleRef": {"kind": "Role", "name": name}}
+            self.request(f"{RBAC}/namespaces/shop/rolebindings", binding)
+
+    def start_candidate(self, account, number=0):
+        """It runs with a token that is bound to a Pod object, as a pod's process would."""
+        pod = f"{account}-{number}"
+        spec = {
+            "serviceAccountName": account,
+            "schedulerName": "none",
+            "containers": [{"name": "main", "image": "none"}],
+        }
+        self.request("/api/v1/namespaces/shop/pods", {"metadata": {"name": pod}, "spec": spec})
+        bound = {"spec": {"boundObjectRef": {"apiVersion": "v1", "kind": "Pod", "name": pod}}}
+        token = json.loads(self.request(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", bound))["status"][
+            "token"
+        ]
+        kubeconfig = {
+            "clusters": [
+                {
+                    "name": "c",
+                    "cluster": {"server": self._url, "certificate-authority": f"{self._folder}/apiserver.crt"},
+                }
+            ],
+            "users": [{"name": "u", "user": {"token": token}}],
+            "contexts": [{"name": "x", "context": {"cluster": "c", "user": "u"}}],
+            "current-context": "x",
+        }
+        write(self._folder, {f"{pod}.kubeconfig": kubeconfig})
+        process = self._programs.start(
+            self._log(pod), "kube-scheduler", f"--kubeconfig={self._folder}/{pod}.kubeconfig", "--secure-port=0",
+            "--leader-elect-resource-namespace=shop", f"--leader-elect-resource-name={account}",
+            "--leader-elect-lease-duration=12s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=1s",
+            env=os.environ | {"TZ": "UTC"},
+        )  # fmt: skip
+        self.wait_for_line(pod, "attempting to acquire")
+        return process
+
+    def wait_for_line(self, pod, text, times=1):
+        wait_for(lambda: self._log(pod).read_text().lower().count(text) >= times, f"{text!r} from {pod}")
+
+    def wait_for_renewals(self, pod, times):
+        def renewals():
+            lines = (self.evidence / "audit.log").read_text().splitlines()
+            return sum(f'["{pod}"]' in line and '"verb":"update"' in line and "/leases/" in line for line in lines)
+
+        wanted = renewals() + times
+        wait_for(lambda: renewals() >= wanted, f"renewals by {pod}")
+
+    def dump_rbac(self):
+        for kind in ("roles", "rolebindings", "clusterroles", "clusterrolebindings"):
+            write(self.evidence, {f"{kind}.json": self.request(f"{RBAC}/{kind}")})
+
+    def _log(self, pod):
+        return self.evidence / f"shop_{pod}_main.log"
+
+    def _answers(self, path):
+        try:
+            return self.request(path)
+        except OSError:
+            return False

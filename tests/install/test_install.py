@@ -1,0 +1,34 @@
+"""Installed outside the checkout, it does the same job."""
+
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tests.support import ROOT, case, run
+
+
+def wheel(folder):
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True, capture_output=True)
+    (path,) = folder.glob("*.whl")
+    assert {name.partition("/")[0] for name in zipfile.ZipFile(path).namelist() if "dist-info" not in name} == {
+        "analyzer"
+    }
+    return path
+
+
+@pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+def test_an_installed_copy_gives_the_same_report(tmp_path, source):
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+    subprocess.run([tmp_path / "env/bin/pip", "install", "--quiet", source(tmp_path)], check=True)
+    installed = tmp_path / "env/bin/leasehound"
+    for arguments in (["analyze", case("etcd-stall"), "-o", "-"], ["rules", "--audit-policy"]):
+        output = subprocess.run(
+            [installed, *arguments], cwd=tmp_path, capture_output=True, text=True, check=True
+        ).stdout
+        assert output == run(*arguments).stdout
+    without_extra = subprocess.run(
+        [installed, "analyze", "gs://bucket/job"], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert (without_extra.returncode, "`remote` extra" in without_extra.stderr) == (2, True)

@@ -1,0 +1,56 @@
+import inspect
+import re
+
+import pytest
+
+import analyzer
+from analyzer.config import builtin, load_config
+from analyzer.history.needs import NEEDS
+from analyzer.outputs.rule_reference import rule_reference
+from tests.support import DATA, ROOT, alarms, report_of, write
+
+RULES = builtin().rules
+
+
+def test_each_rule_has_a_detector_and_each_detector_a_rule():
+    assert {path.stem.replace("_", "-") for path in (ROOT / "analyzer/detectors").glob("[!_]*.py")} == set(RULES)
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+def test_a_rule_names_only_what_exists_and_uses_its_thresholds(rule):
+    assert set(rule.explains) <= set(RULES)
+    assert {need for group in rule.needs for need in group} <= set(NEEDS)
+    source = (ROOT / f"analyzer/detectors/{rule.id.replace('-', '_')}.py").read_text()
+    assert set(re.findall(r'rule\["(\w+)"\]', source)) == set(rule.thresholds)
+
+
+def test_each_rule_fires_on_some_labelled_case():
+    assert {
+        finding.rule for path in (DATA / "truth").glob("*.json") for finding in alarms(report_of(path.stem))
+    } == set(RULES)
+
+
+def test_the_rule_reference_is_current():
+    assert (ROOT / "docs/rules.md").read_text() == rule_reference(RULES.values()), "run `make docs`"
+
+
+def test_the_documented_configs_load(tmp_path):
+    examples = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)
+    config = load_config(write(tmp_path, {"c.toml": "\n".join(examples)}) / "c.toml")
+    assert config.suppressions
+    assert len(config.patterns) > len(builtin().patterns)
+
+
+@pytest.mark.parametrize(
+    "path", [*ROOT.glob("templates/*.js"), *ROOT.glob("templates/*.css")], ids=lambda path: path.name
+)
+def test_inlined_files_hold_no_character_reference(path):
+    """Prow's frame would decode it."""
+    assert not re.search(r"&[#a-zA-Z]|</(?:script|style)", path.read_text())
+
+
+def test_the_public_api_only_grows():
+    assert {"Evidence", "Finding", "Incident", "LeasehoundError", "Report", "analyze"} <= set(analyzer.__all__)
+    assert all(getattr(analyzer, name) for name in analyzer.__all__)
+    keywords = {"config", "since", "until", "namespace", "workload", "year", "timezone", "redact", "progress"}
+    assert keywords <= set(inspect.signature(analyzer.analyze).parameters)

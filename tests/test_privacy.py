@@ -1,0 +1,94 @@
+import re
+
+import pytest
+
+import analyzer
+from analyzer.outputs.html import render_html
+from analyzer.outputs.json import render_json
+from analyzer.outputs.junit import render_junit
+from analyzer.outputs.markdown import render_markdown
+from analyzer.outputs.terminal import leaders, summary
+from tests.support import LOSE, NEW, OLD, case, event, klog, only, report_of, rules_fired
+
+SECRET = "s3cr3tVALUE99"
+
+
+def every_output(report):
+    terminal = "\n".join(line.plain for line in (*summary(report, ()), *leaders(report)))
+    return "\n".join(
+        [
+            render_html(report),
+            render_json(report),
+            render_markdown(report),
+            render_junit(report, report.findings),
+            terminal,
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        f"Authorization: Bearer {SECRET}",
+        f"Authorization: Basic {SECRET}",
+        f"eyJhbGciOiJSUzI1NiJ9.{SECRET}.sig",
+        f"sha256~{SECRET}{SECRET}",
+        f"https://admin:{SECRET}@proxy.example/",
+        f"https://api.example/x?a=1&access_token={SECRET}",
+        f"https://api.example/x?X-Amz-Signature={SECRET}",
+        f'{{\\"password\\":\\"{SECRET}\\"}}',
+        f"token: {SECRET}",
+        f'{{"kind":"Secret","data":{{"anything":"{SECRET}"}}}}',
+        f"&Secret{{Data:map[string][]byte{{anything: {SECRET}}}}}",
+    ],
+)
+def test_a_credential_reaches_no_output(diagnose, leak):
+    lines = [klog(1, f"error retrieving resource lock shop/lock: refused {leak}", "E"), klog(2, f"{LOSE} {leak}")]
+    conflicts = [event(n, OLD, code=409, message=leak) for n in range(10)]
+    report = diagnose({"log": lines, "audit.log": conflicts})
+    assert rules_fired(report) == ["conflict-storm", "leadership-lost"]
+    assert SECRET not in every_output(report)
+    assert lines[1].startswith(only(report, "leadership-lost").evidence[-1].text.removesuffix("…"))
+
+
+def test_the_content_of_a_contested_secret_reaches_no_output(diagnose):
+    writes = [
+        event(n, ("a-0", "b-0")[n % 2], resource="secrets", body={"stringData": {"x": f"{SECRET}{n % 2}"}})
+        for n in range(12)
+    ]
+    report = diagnose({"audit.log": writes})
+    assert rules_fired(report) == ["controller-fight"]
+    assert SECRET not in every_output(report)
+
+
+@pytest.mark.parametrize(
+    ("name", "names"),
+    [
+        ("baremetal-overlap", r"baremetal|machine-api|rdbzk|xxns5|10\.128\.|master-0|worker-\d|metal3"),
+        ("baremetal-lease-forbidden", r"baremetal|machine-api|52229|10\.128\."),
+        ("etcd-stall", r"widget|invoice|billing|\bshop\b|x65bj|master-\d|10\.128\.|registry-example"),
+        ("controller-fight", r"widget-operator|size-tuner|\bshop\b|tcdds"),
+        ("overlap-without-pod-names", r"widget-operator|\bshop\b|10\.128\."),
+        ("connection-refused-prefix", r"hazel|net-system|cluster\.example|127\.0\.0\.1|\bshop\b"),
+        ("lease-get-forbidden-stern", r"alder|k2x7q|6c1f09ab"),
+        ("lock-held-by-evicted-pod", r"nettle|volumes|b7w4x"),
+        ("slow-disk-journald", r"elmkube|node-a|control-system|core-manager"),
+        ("ex-leader-keeps-writing", r"quince-c|delivery|checkout|\bshop\b|10\.96\."),
+    ],
+)
+def test_redaction_leaves_no_name_and_keeps_the_story(name, names):
+    plain, hidden = report_of(name), analyzer.analyze(case(name), redact=True)
+    assert re.search(names, every_output(plain))
+    assert re.findall(rf".{{0,40}}(?:{names}).{{0,20}}", every_output(hidden)) == []
+    assert [(f.rule, len(set(f.pods)), f.start) for f in hidden.findings] == [
+        (f.rule, len(set(f.pods)), f.start) for f in plain.findings
+    ]
+
+
+def test_a_stand_in_is_the_same_everywhere(diagnose):
+    finding = only(
+        diagnose({"audit.log": [event(0, OLD), event(1, NEW), event(2, OLD)]}, redact=True), "concurrent-writers"
+    )
+    first, second = finding.pods
+    assert finding.summary.startswith(f"`{first}` and `{second}` both wrote")
+    assert [first in item.text for item in finding.evidence] == [True, False, True]
