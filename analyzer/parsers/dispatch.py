@@ -66,12 +66,12 @@ class _File:
             journal.problem(name, "a secret scanner removed this file's content, so its evidence is missing")
         pool.submit(lambda: None, lambda _: self._finish())
 
-    def _scan(self, chunk: bytes) -> _Chunk:
+    def _scan(self, chunk: list[bytes]) -> _Chunk:
         """The heavy part, which runs on any thread."""
         lines = split_lines(chunk)
         text, audit = lines.text, Decoded()
         others: Sequence[int] = range(1, len(text))
-        if may_hold_events(chunk, text):
+        if may_hold_events(text):
             audit, others = decode_lines(text, self._interest)
             text = pl.repeat("", len(text), eager=True).scatter(others, text[others]) if others else text.clear()
         audit.damage += lines.damage
@@ -107,7 +107,7 @@ class _File:
         """Take in the objects and log lines, and yield the audit events."""
         if document.value is None:
             self._lines_read = document.line - 1
-            self._take(self._scan(b"\n" + document.text.encode(errors="replace")))
+            self._take(self._scan([document.text.encode(errors="replace")]))
             return
         for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value)):
             if isinstance(payload, dict) and not shape_of(payload):

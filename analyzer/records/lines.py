@@ -26,9 +26,9 @@ class Lines:
         return len(self.text) - 1
 
 
-def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[bytes]:
-    """Each chunk begins with an extra line feed, which also stops polars from sniffing it for compression."""
-    pieces = [b"\n"]
+def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[list[bytes]]:
+    """Chunks come in pieces, so that joining them does not hold up the thread that inflates."""
+    pieces: list[bytes] = []
     size = unfinished = 0
     while block := blocks.read(limits.MIB):
         end = block.rfind(b"\n") + 1
@@ -40,15 +40,16 @@ def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[bytes]:
             pieces, unfinished = [held[: held.rfind(b"\n") + 1]], 0
             _skip_line(blocks)
         elif end and (size >= CHUNK_BYTES or (size >= _SHORT_LINES and block.count(b"\n", 0, 4096) > 512)):
-            yield b"".join([*pieces, block[:end]])
-            pieces, size = [b"\n", block[end:]], unfinished
+            yield [*pieces, block[:end]]
+            pieces, size = [block[end:]], unfinished
         else:
             pieces.append(block)
     if size:
-        yield b"".join(pieces)
+        yield pieces
 
 
-def split_lines(chunk: bytes) -> Lines:
+def split_lines(pieces: list[bytes]) -> Lines:
+    chunk = b"".join([b"\n", *pieces])  # the line feed also stops polars from sniffing it for compression
     damage = []
     if (at := chunk.find(b"\0")) >= 0:
         damage.append(("NUL bytes were dropped", chunk.count(b"\n", 0, at)))

@@ -82,3 +82,16 @@ def test_a_cut_list_keeps_its_whole_items(diagnose):
     report = diagnose({"pods.json": text[: text.index("third-0")]})
     assert report.coverage.objects == 2
     assert "cut or damaged" in problems(report)
+
+
+def test_numbers_as_text(diagnose):
+    lines = [
+        line.replace('"code":409', '"code":"409"') for line in AUDIT if '"code":409' in line and "baremetal" in line
+    ]
+    assert "got 15 conflicts" in diagnose({"audit.log": lines}).findings[-1].summary
+
+
+def test_a_log_copied_from_a_web_page(diagnose):
+    name = "release-not-awaited-logs-only"
+    pasted = {path: data.decode().replace(" ", "\xa0") for path, data in files_of(name).items()}
+    assert verdicts(diagnose(pasted)) == verdicts(report_of(name))

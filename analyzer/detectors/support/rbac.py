@@ -56,7 +56,7 @@ def near_miss(request: Request, inventory: Inventory) -> NearMiss:
     ]
     misses += _unbound(request, inventory, [role for _, role in roles])
     if misses:
-        order = ["unknown", "wrong-api-group", "missing-verb", "resource-names", "wrong-namespace", "no-binding"]
+        order = ["unknown", "wrong-api-group", "resource-names", "missing-verb", "wrong-namespace", "no-binding"]
         best = min(misses, key=lambda miss: order.index(miss.cause))
         return NearMiss(best.cause, best.explanation + partial, best.role)
     if unseen or not any(
@@ -96,8 +96,8 @@ def _misses(request: Request, binding: Binding, role: Role, grant: Grant) -> Ite
         return
     if binding.namespace not in ("", request.namespace):
         faults.append("wrong-namespace")
-    if len(faults) > 1 and faults[0] != "wrong-api-group" and "wrong-namespace" in faults:
-        return
+    if len(faults) > 1 and faults[0] != "wrong-api-group":
+        return  # no near miss
     granted = f"{role.kind} {q(role.name)} grants {request.resource}"
     limit = ", and resourceNames cannot grant a create" if request.verb == "create" else f", not {q(request.name)}"
     explanations = {
@@ -108,11 +108,7 @@ def _misses(request: Request, binding: Binding, role: Role, grant: Grant) -> Ite
         "wrong-namespace": f"{granted} in namespace {q(binding.namespace)}, but the lock is in {q(request.namespace)}.",
         "unknown": f"{granted} as needed in the dump, so it was probably added or mended after the denial.",
     }
-    cause = (
-        faults[-1]
-        if faults[:1] == ["missing-verb"] and "resource-names" in faults and request.name not in grant.names
-        else next(iter(faults), "unknown")
-    )
+    cause = next(iter(faults), "unknown")
     yield NearMiss(cause, explanations[cause], _witness(role, grant))
 
 

@@ -38,8 +38,8 @@ class Decoded:
     shapes: set[str] = field(default_factory=set)
 
 
-def may_hold_events(chunk: bytes, lines: pl.Series) -> bool:
-    return _NATIVE.encode() in chunk[:4096] or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
+def may_hold_events(lines: pl.Series) -> bool:
+    return (len(lines) > 1 and _NATIVE in lines[1]) or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
 
 
 def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[int]]:
@@ -130,7 +130,7 @@ def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded, rewritten: 
     if (events := to_columns(rows)) is None:
         sound = pl.Series([is_sound(text) for text in rows["text"]])
         refused, rows = rows["line"].filter(~sound), rows.filter(sound)
-        if (events := to_columns(rows)) is None:
+        if rows.is_empty() or (events := to_columns(rows)) is None:
             return [*refused, *rows["line"]]
     whole = events["verb"].is_not_null() & events["time"].is_not_null() & events["sent"].is_not_null()
     if not rewritten and events["resource"].has_nulls():  # it can be recovered from the URI

@@ -11,6 +11,7 @@ from analyzer.parsers.logs.stamps import Stamp, better, read_stamp
 from analyzer.records.envelopes import envelope_labels, envelope_text
 from analyzer.records.prefixes import ANSI, ISO_TIME, Wrapping, peel
 
+NO_BREAK_SPACE = "\xa0"  # what a space becomes when it is copied from a web page
 _KLOG = re.compile(r"([IWEF])(\d{4} \d\d:\d\d:\d\d(?:\.\d+)?)\s+(?:\d+\s+)?([\w.:/@-]+)\] ?")
 _LOGFMT = re.compile(r"(?:time|ts|timestamp|level|lvl|severity)=")
 _LOGFMT_TIME = re.compile(r'\b(?:time|ts|timestamp)="?(\d[^"\s]*(?: \d\d:[^"]*)?)')
@@ -37,7 +38,7 @@ class Entry:
 def parse_line(raw: str, wrapping: Wrapping | None = None, guess_prefix: bool = False, depth: int = 0) -> Entry:
     """With `guess_prefix`, unknown text before a header is a prefix. Without, such a header is a quotation."""
     wrapping = wrapping or Wrapping()
-    own = peel(ANSI.sub("", raw).lstrip("\ufeff").rstrip(), wrapping)
+    own = peel(ANSI.sub("", raw).replace(NO_BREAK_SPACE, " ").lstrip("\ufeff").rstrip(), wrapping)
     if depth < 4 and (inner := _enveloped(own, wrapping, guess_prefix)) is not None:
         return parse_line(inner, wrapping, guess_prefix, depth + 1)
     entry = next(entry for parse in _FORMATS if (entry := parse(own)))

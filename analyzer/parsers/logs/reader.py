@@ -10,7 +10,7 @@ import polars as pl
 from analyzer.model.observation import Kind
 from analyzer.model.rule import Pattern
 from analyzer.model.times import UNTIMED_BEFORE
-from analyzer.parsers.logs.formats import Entry, parse_line
+from analyzer.parsers.logs.formats import NO_BREAK_SPACE, Entry, parse_line
 from analyzer.parsers.logs.log import Log
 from analyzer.parsers.logs.messages import recognise
 from analyzer.parsers.logs.stamps import Stamp, read_stamp
@@ -27,7 +27,7 @@ _PARTIAL = re.compile(r"\S+ std(?:out|err) P ")
 
 def telling_rows(lines: pl.Series, patterns: Sequence[Pattern]) -> list[int]:
     """The rows that a pattern or a section banner could match."""
-    words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS]
+    words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE]
     return lines.str.contains_any(words, ascii_case_insensitive=True).arg_true().to_list()
 
 
