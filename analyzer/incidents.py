@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from functools import cache
 
 from analyzer.model.prose import q
-from analyzer.model.report import RANK, Finding, Incident, Step
+from analyzer.model.report import RANK, Evidence, Finding, Incident, Step
 from analyzer.model.rule import Rule
 
 _ADJACENT_SECONDS = 60
@@ -86,12 +86,9 @@ def _bears_on(cause: Finding, effect: Finding) -> bool:
         return True
     if cause.locks and effect.locks and not set(cause.locks) & set(effect.locks) and not effect.object:
         return False
-    return (
-        cause.object == effect.object
-        or not (cause.object and effect.object)
-        or bool(cause.locks)
-        or (cause.rule == "concurrent-writers" and effect.cause == "rival")
-    )
+    if cause.object and effect.object and cause.object != effect.object:  # two leaders contend for every object
+        return bool(cause.locks) or effect.cause == "rival"
+    return True
 
 
 def _incident(group: list[Finding], rules: Mapping[str, Rule]) -> Incident:
@@ -119,17 +116,19 @@ def _incident(group: list[Finding], rules: Mapping[str, Rule]) -> Incident:
 
 def _account(findings: list[Finding]) -> tuple[Step, ...]:
     """What happened, in order: the notes on the evidence, the root cause's first."""
-    steps: dict[tuple[str, int | None, datetime | None], Step] = {}
+    told: list[Evidence] = []
     for finding in findings:
         for item in finding.evidence:
-            told = any(
-                step.text == item.note
-                and step.time
-                and item.time
-                and abs((step.time - item.time).total_seconds()) < 1
-                and key[0] != item.source
-                for key, step in steps.items()
-            )
-            if item.note and (item.time or not finding.start) and not told and len(steps) < _MOST_STEPS:
-                steps.setdefault((item.source, item.line, item.time), Step(item.time, item.note))
-    return tuple(sorted(steps.values(), key=lambda step: step.time or _NO_TIME))
+            if item.note and (item.time or not finding.start) and not any(_same_event(item, other) for other in told):
+                told.append(item)
+        if len(told) >= _MOST_STEPS:
+            break
+    steps = (Step(item.time, item.note) for item in told[:_MOST_STEPS])
+    return tuple(sorted(steps, key=lambda step: step.time or _NO_TIME))
+
+
+def _same_event(one: Evidence, other: Evidence) -> bool:
+    """One record, or a request and the log line that reports it."""
+    if one.source == other.source:
+        return (one.line, one.time) == (other.line, other.time)
+    return one.note == other.note and bool(one.time and other.time and abs((one.time - other.time).total_seconds()) < 1)

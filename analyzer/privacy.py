@@ -13,7 +13,7 @@ from analyzer.model.values import map_text
 # Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
 _OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
 _OURS |= {"explained_by", "ended_by", "kind", "part", "content", "missing", "audit_id", "resource"}
-_PROSE = {"summary", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
+_PROSE = {"summary", "why", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
 _PATHS = {"source", "command", "commands"}
 
 _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")

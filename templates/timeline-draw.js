@@ -7,8 +7,8 @@ STEPS.push(3600, 7200, 21600, 43200, 86400, 7 * 86400, 30 * 86400, 365 * 86400);
 
 // Every kind has a shape of its own, so colour is never the only sign. They are drawn in this order.
 const bar = (top, height) => (a, b, y) => `M${a},${y + top}H${Math.max(b, a + 2)}v${height}H${a}z`;
-const glyph = (shape, dy) => (a, b, y) => {
-  const repeats = Math.min(Math.floor((b - a) / 14) + 1, 120);
+const glyph = (shape, dy) => (a, b, y, count) => {
+  const repeats = Math.min(Math.floor((b - a) / 14) + 1, count, 120);
   const at = (index) => a + (repeats > 1 ? ((b - a) * index) / (repeats - 1) : 0);
   return Array.from({ length: repeats }, (_, index) => `M${at(index)},${y + dy}${shape}`).join("");
 };
@@ -55,9 +55,9 @@ function fit(text, pixels) {
   return text.length <= most ? text : `${text.slice(0, head)}…${text.slice(head + 1 - most)}`;
 }
 
-function shape(parent, kind, a, b, y, id) {
+function shape(parent, kind, a, b, y, id, count = 1) {
   const fill = kind === "gap" || kind === "hole" ? { fill: `url(#${kind}-${id})` } : {};
-  return svg(parent, "path", { class: kind, d: KINDS[kind][1](a, b, y), ...fill });
+  return svg(parent, "path", { class: kind, d: KINDS[kind][1](a, b, y, count), ...fill });
 }
 
 function stripes(parent, id) {
@@ -179,14 +179,16 @@ export function draw(plot, figure, view, width, id) {
             width: b - a,
             height: height - AXIS,
           });
-        shape(plot, kind, a, b, y, id).classList.add("mark");
-        if (kind === "gap" && b - a > 60)
+        shape(plot, kind, a, b, y, id, mark.count).classList.add("mark");
+        if (kind === "gap" && b - a > 80) {
+          svg(plot, "rect", { class: "plate", x: (a + b) / 2 - 28, y: y - 6, width: 56, height: 12 });
           svg(
             plot,
             "text",
             { class: "on-gap", x: (a + b) / 2, y: y + 4, "text-anchor": "middle" },
             span(mark.end - mark.start),
           );
+        }
         placed.push({ mark, a, b, y });
       }
     }

@@ -13,6 +13,7 @@ from analyzer.model.prose import count, duration, names, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
 
+_ROLLOUT = "A rolling update had the old and the new version running together."
 _ELECT = (
     "Switch on leader election (in controller-runtime, `LeaderElection: true` with a `LeaderElectionID`), and grant "
     "get, create and update on leases in API group `coordination.k8s.io`."
@@ -60,16 +61,15 @@ def _finding(history: History, rule: Rule, burst: Burst, activity: Activity, tur
     overlap = activity.between(start, burst.end)
     rollout = len({history.cast.template(actor) for actor in actors} - {None}) > 1
     shown = f"{count(overlap.stored, 'write')} stored, {count(overlap.conflicts, 'conflict')} (409)"
-    why = " A rolling update had the old and the new version running together" if rollout else ""
     return finding(
         history,
         rule,
         summary=f"{names(actors)} {'both' if len(actors) == 2 else 'all'} wrote {burst.phrase} during an overlap of "
         f"{duration(burst.end - start)}: {shown if activity.audited else count(overlap.conflicts, 'logged conflict')}.",
-        details=(f"{why}.".strip(),) * rollout
-        + (_election(history, actors, bool(locks)), *scoreboard(overlap), *burst.left_out),
+        reasons=(_ROLLOUT if rollout else "", _election(history, actors, bool(locks))),
+        details=(*scoreboard(overlap), *burst.left_out),
         cost=f"For {duration(burst.end - start)}, {burst.phrase} said whatever its last writer believed.",
-        fix=_fix(bool(locks), rollout),
+        fix=_fix(history, actors[0], bool(locks), rollout),
         proven=activity.audited and all(actor.pod for actor in actors),
         basis=_basis(activity),
         actors=actors,
@@ -90,13 +90,16 @@ def _election(history: History, actors: list[Actor], elects: bool) -> str:
     return "No leader election of this workload appears in the input."
 
 
-def _fix(elects: bool, rollout: bool) -> str:
+def _fix(history: History, actor: Actor, elects: bool, rollout: bool) -> str:
+    deployment = history.inventory.deployments.get(history.cast.workload(actor))
     if elects:
         return (
             "Make this write only while leading: move it into a runnable that needs leader election, and use one "
             "lock name."
         )
-    if rollout:
+    if deployment and deployment.replicas > 1:
+        return f"{_ELECT} Until then, run one replica instead of {deployment.replicas}."
+    if rollout and not (deployment and deployment.strategy == "Recreate"):
         return f"{_ELECT} With one replica, `strategy: Recreate` also keeps two versions from overlapping."
     return f"{_ELECT} Until then, run one replica."
 

@@ -12,6 +12,12 @@ from analyzer.model.prose import count, duration, names, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
 
+_REASONS = {
+    "rival": "Each writer changes the object between the other's read and its write.",
+    "stale-copy": "It writes from a copy that is older than its own last write, usually one from an informer's cache.",
+    "field-ownership": "Server-side apply refuses to change a field that another manager has set.",
+    "unknown": "The object changes between the writer's read and its write.",
+}
 _FIXES = {
     "rival": "Give the object one writer. If several must share it, let each patch only its own fields.",
     "stale-copy": "Write from the object that the last write returned, or read it again inside "
@@ -41,9 +47,9 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             details=(
                 f"At the peak, {peak(conflicts, window):,} within {duration(window)}.",
                 *scoreboard(activity),
-                *(["The burst stopped by itself, so the retries worked."] if passing else []),
                 *burst.left_out,
             ),
+            reasons=(_REASONS[cause], "The burst stopped by itself, so the retries worked." if passing else ""),
             cause=cause,
             cost=f"{count(len(conflicts), 'write was', 'writes were')} rejected.",
             fix=_FIXES[cause],

@@ -63,8 +63,8 @@ def _most_unrelated(history: History, chain: list[_Loss], window: float, least: 
 
 
 def _finding(history: History, rule: Rule, chain: list[_Loss]) -> Finding:
-    first = min((loss.first_failure for loss in chain), key=lambda seen: seen.sent)
-    start, end = first.sent, chain[-1].ending.time
+    first = min((loss.first_failure for loss in chain), key=lambda seen: seen.time)
+    start, end = min(loss.first_failure.sent for loss in chain), chain[-1].ending.time
     lost = list({id(loss.lock): loss.lock for loss in chain}.values())
     shaken = [
         lock
@@ -75,13 +75,12 @@ def _finding(history: History, rule: Rule, chain: list[_Loss]) -> Finding:
     gaps = [(handover, lock) for lock in lost for handover in lock.handovers if id(handover.old) in terms]
     cause = Counter(loss.term.cause for loss in chain).most_common(1)[0][0]
     nodes = {pod.node if (pod := history.cast.pod(loss.term.actor)) else "" for loss in chain}
-    details = [
+    reasons = [
         "The operators are victims: leaders that share nothing but the control plane failed together.",
         f"For the typical one, {IN_WORDS[cause]}.",
-        f"Hit: {names((lock.path for lock in lost if lock.path), 8)}.",
     ]
     if len(nodes) == 1 and all(nodes):
-        details.append(f"All of them ran on node {q(min(nodes))}, so that node or its network may be at fault instead.")
+        reasons.append(f"All of them ran on node {q(min(nodes))}, so that node or its network may be at fault instead.")
     witnesses: list[Witness] = [(first, f"Requests on locks begin to fail, first for {q(first.actor)}")]
     for place in sorted({0, 1, len(chain) // 2, len(chain) - 1} & set(range(len(chain)))):
         loss = chain[place]
@@ -105,11 +104,12 @@ def _finding(history: History, rule: Rule, chain: list[_Loss]) -> Finding:
         summary=f"The leaders of {count(len(lost), 'lock')} failed to renew within "
         f"{duration(max(end - chain[0].ending.time, 1))} "
         f"of each other: the control plane was slow or unreachable.",
-        details=tuple(details),
+        reasons=reasons,
+        details=(f"Hit: {names((lock.path for lock in lost if lock.path), 8)}.",),
         cause=cause.value,
         cost=cost,
         fix=f"Leave the operators alone. Look at etcd (disk latency, leader changes), the API servers and their load "
-        f"balancer from {clock(start)} to {clock(end)}.",
+        f"balancer from {clock(start)} to at least {clock(end)}.",
         proven=False,
         basis="Each loss is on record. Their common cause is inferred from unrelated leaders failing together.",
         actors=[loss.term.actor for loss in chain],

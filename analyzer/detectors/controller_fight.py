@@ -29,10 +29,11 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
     )
     for burst in bursts(history.writes, dense(all_turns, keys, rule["turns"], window), keys, window):
         activity = burst.activity.where(attempted, pl.col("part") == burst.part)
+        fighters = _fighters(history, activity.where(changes("team")), rule["turns"])
+        activity = activity.by(*fighters)
         turns = activity.where(changes("team"))
         bodies = snapshots(history.writes.bodies(activity), burst.part)
         flipped = flips(bodies)
-        fighters = _fighters(history, turns, rule["turns"])
         harmless_bodies = len({seen.actor for seen, _ in bodies}) > 1 and len(bodies) >= 6 and not flipped
         if not fighters or harmless_bodies or (burst.subject.resource in _COMPOSITE and not flipped):
             continue
@@ -43,7 +44,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             history,
             rule,
             summary=f"{names(map(history.cast.workload, fighters))} {what}: {count(len(turns), 'turn')} in "
-            f"{duration(burst.end - burst.start)}.",
+            f"{duration(turns.end - turns.start)}.",
             details=(*scoreboard(activity), *burst.left_out),
             flips=tuple(flipped[:12]),
             cost=f"The object was rewritten {count(len(activity), 'time')} and never settled.",
@@ -55,7 +56,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             else "Only the order of the writes is known. Request bodies would show whether they touch the same fields.",
             actors=fighters,
             subject=burst.subject,
-            span=(burst.start, burst.end),
+            span=(turns.start, turns.end),
             witnesses=[
                 (
                     write,

@@ -34,7 +34,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             summary=f"{f'Container {q(container.name)} of ' if container.name else ''}{q(actor)} restarted "
             f"{count(container.restarts, 'time')}, last on "
             f"{'a conflict' if cause == 'conflict' else 'a failed election'}.",
-            details=(f"Its last error: {q(shorten(fatal.error, 300))}",) if fatal.error else (),
+            reasons=(f"Its last error: {q(shorten(fatal.error, 300))}",) if fatal.error else (),
             cause=cause,
             cost=f"{count(container.restarts, 'restart')}{', with back-off between them' if backoffs else ''}.",
             fix=_FIXES[cause],

@@ -37,7 +37,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             rule,
             summary=f"{lock.phrase[0].upper()}{lock.phrase[1:]} had no leader for {'' if new else 'at least '}"
             f"{duration(handover.seconds)}, from when {q(old.actor)} stopped leading until {until}.",
-            details=(f"Of that, {parts}.",) if parts else (),
+            reasons=(f"Of that, {parts}.",) if parts else (),
             shares=tuple(Share(part, round(seconds, 3)) for part, seconds in shares.items()),
             cost=f"{duration(handover.seconds)} without a leader.",
             fix=" ".join(_savings(handover, lock, shares)),

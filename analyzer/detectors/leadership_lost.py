@@ -31,13 +31,13 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
 def _loss(history: History, rule: Rule, lock: Lock, term: Term, ending: Observation) -> Finding:
     telling = next((streak.first for streak in term.failures if cause_of(streak.first) is term.cause), None)
     start = term.failures[0].first.sent if term.failures else min(term.until, ending.time)
-    details = [f"{count(attempts(term.failures), 'request')} failed before it gave up."] if term.failures else []
-    details += [f"The error: {q(shorten(telling.error, 300))}"] if telling and telling.error else []
+    reasons = [f"{count(attempts(term.failures), 'request')} failed before it gave up."] if term.failures else []
+    reasons += [f"The error: {q(shorten(telling.error, 300))}"] if telling and telling.error else []
     if term.cause is Cause.PAUSE and term.last_renewal:
-        details.append(f"It last renewed {duration(ending.time - term.last_renewal.time)} before, with no error since.")
+        reasons.append(f"It last renewed {duration(ending.time - term.last_renewal.time)} before, with no error since.")
     fix = REMEDIES.get(term.cause, UNKNOWN_REMEDY)
     if lingering := _lingering(term, ending, rule["lingering_seconds"]):
-        details.append(
+        reasons.append(
             f"It then neither exited nor campaigned again, and ran on for {duration(lingering.time - ending.time)}."
         )
         fix = f"Exit the process, or stop all work and campaign again, in `OnStoppedLeading`. {fix}"
@@ -45,7 +45,7 @@ def _loss(history: History, rule: Rule, lock: Lock, term: Term, ending: Observat
         history,
         rule,
         summary=f"{q(term.actor)} lost {lock.phrase}: {IN_WORDS[term.cause]}.",
-        details=tuple(details),
+        reasons=reasons,
         cause=term.cause.value,
         fix=fix,
         proven=ending.kind is Kind.LOST,
@@ -83,7 +83,7 @@ def _false_alarm(history: History, rule: Rule, process: Process, line: Observati
         history,
         rule,
         summary=f"{q(process.actor)} logged that it lost the election {situation}.",
-        details=("The stopped-leading callback runs whenever the elector exits, even in a process that never led.",),
+        reasons=("The stopped-leading callback runs whenever the elector exits, even in a process that never led.",),
         cause="shutdown",
         fix="Nothing."
         if "harmless" in situation

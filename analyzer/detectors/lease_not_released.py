@@ -59,6 +59,7 @@ def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover
         rule,
         summary=f"{q(old.actor)} {went} {lock.phrase}, so {'its next run' if successor == old.actor else q(successor)} "
         f"waited {lost} for the lease to expire.",
+        reasons=("A standby may take a held lock only after a whole lease duration without a renewal.",),
         cause=cause,
         fix=fix,
         proven=bool(old.release_failure or (handover.witness and handover.witness.code)),
@@ -86,6 +87,7 @@ def _dead_owners(history: History, rule: Rule, lock: Lock) -> Iterator[Finding]:
             rule,
             summary=f"{name} is {q(pod.status) if pod and pod.dead else 'gone'} but still owns {lock.phrase}, so "
             f"{q(wait.actor)} waited {duration(wait.last.time - since)}{'' if wait.won else ' and still waits'}.",
+            reasons=("A leader-for-life lock never expires. It goes only when its owner's Pod object does.",),
             cause="dead-owner",
             cost=f"At least {duration(wait.last.time - since)} without a leader.",
             fix="Delete the dead Pod object, or the lock's ConfigMap. For good, move to Lease-based election, which "

@@ -36,7 +36,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
                 rule,
                 summary=f"{q(request.user or first.actor)} may not {request.verb} {request.resource} {lock.phrase}: "
                 f"{count(attempts(denials), 'request was', 'requests were')} denied{how_long}.",
-                details=(
+                reasons=(
                     miss.explanation
                     if serious
                     else "A denial this brief is usual while an API server loads its RBAC cache.",

@@ -27,7 +27,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             rule,
             summary=f"Nobody ever led {lock.phrase}: {names(wait.actor for wait in waits)} failed "
             f"{count(attempts(failures), 'time')}{seconds}, because {IN_WORDS[cause]}.",
-            details=(f"The error: {q(shorten(last.error, 300))}",) if last.error else (),
+            reasons=(f"The error: {q(shorten(last.error, 300))}",) if last.error else (),
             cause=cause.value,
             cost="The operator never started its leader-only work.",
             fix=REMEDIES.get(cause, UNKNOWN_REMEDY),

@@ -64,7 +64,7 @@ def _finding(history: History, rule: Rule, lock: Lock, wait: Wait, holder: Term,
         summary=f"The rollout {'is' if pod else 'appears to be'} stuck: new pod {q(wait.actor)} has waited {seconds} "
         "for "
         f"{lock.phrase}, which old pod {q(holder.actor)} holds.",
-        details=(
+        reasons=(
             "The new pod is not Ready until it leads, and the rolling update keeps the old pod until the new one is "
             "Ready.",
         ),

@@ -29,7 +29,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             rule,
             summary=f"{q(old.actor)} released {lock.phrase}, but {q(new.actor)} was between polls and took "
             f"{duration(handover.seconds)} to take over.",
-            details=tuple(filter(None, [polls, rollout * is_rollout(history, handover)])),
+            reasons=(polls, rollout * is_rollout(history, handover)),
             fix="With one replica, use `strategy: Recreate`: the new pod then starts after the release and wins at its "
             "first poll. Otherwise shorten the retry period.",
             proven=bool(old.release),

@@ -15,6 +15,7 @@ from analyzer.model.prose import count, duration, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
 
+_FROZEN = "The old leader stopped renewing without an error, was replaced, and then carried on."
 _FIXES = {
     "paused-leader": "Find what froze the old leader: CPU throttling, swapping, a paused VM. A lease cannot stop a "
     "process "
@@ -60,6 +61,7 @@ def _one_lock(history: History, rule: Rule, lock: Lock, overlap: Overlap) -> Fin
         history,
         rule,
         summary=f"Two leaders at once: {q(old.actor)} {did} after {q(new.actor)} had acquired {lock.phrase}.",
+        reasons=(_FROZEN if cause == "paused-leader" else "", rule.why),
         cause=cause,
         cost=f"Two leaders for up to {seconds}.",
         fix=_FIXES[cause],
@@ -111,7 +113,7 @@ def _both_write(history: History, rule: Rule, one: tuple[Lock, Term], other: tup
         summary=f"Two leaders at once for {duration(end - start)}: {q(old.actor)} held {old_lock.phrase} and "
         f"{q(new.actor)} "
         f"held {new_lock.phrase}, and both wrote {describe(subject)}.",
-        details=(
+        reasons=(
             f"Neither campaigned for the other's lock. They made {count(sum(map(len, writes)), 'write')} in the "
             "overlap.",
         ),

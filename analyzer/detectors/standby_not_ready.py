@@ -32,7 +32,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
                 rule,
                 summary=f"Standby {q(wait.actor)} has not been Ready for {duration(span[1] - span[0])}, while "
                 f"{q(leader.actor)}, which holds {lock.phrase}, is Ready.",
-                details=("Its readiness appears to depend on leading.",),
+                reasons=("Its readiness appears to depend on leading.",),
                 cost="The Deployment never becomes fully available, which blocks rolling updates, `helm --wait` and "
                 "node drains.",
                 fix="Report Ready as soon as the pod is able to lead. If a Service must reach only the leader, "

@@ -23,7 +23,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             rule,
             summary=f"{q(process.actor)} never won {locks[0].phrase if locks else 'its lock'}, yet "
             f"{'started' if certain else 'appears to have started'} leader-only work while it shut down.",
-            details=("controller-runtime v0.11.0 to v0.17.2 starts the leader-only runnables in order to stop them.",),
+            reasons=("controller-runtime v0.11.0 to v0.17.2 starts the leader-only runnables in order to stop them.",),
             fix="Upgrade controller-runtime to v0.17.3, or to v0.18.0 or later. No v0.15 or v0.16 release has the fix.",
             proven=certain,
             basis="Its log has the campaign, no acquisition, and then the start of its workers."

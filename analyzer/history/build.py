@@ -9,7 +9,7 @@ import polars as pl
 from analyzer.history.cast import Cast
 from analyzer.history.clock import resolve_times
 from analyzer.history.elections import Elections
-from analyzer.history.endings import Surroundings, settle
+from analyzer.history.endings import end_terms
 from analyzer.history.handovers import find_handovers
 from analyzer.history.history import History
 from analyzer.history.holes import audit_span
@@ -17,7 +17,9 @@ from analyzer.history.locks import Lock
 from analyzer.history.overlaps import find_overlaps
 from analyzer.history.processes import Process, rebuild_processes
 from analyzer.history.requests import Requests, code_of
+from analyzer.history.surroundings import Surroundings
 from analyzer.history.terms import find_terms
+from analyzer.history.waits import find_waits
 from analyzer.history.writes import Writes
 from analyzer.model.identity import Actor
 from analyzer.model.inventory import Inventory
@@ -49,7 +51,8 @@ def build_history(harvest: Harvest, year: int | None = None, zone: tzinfo | None
     around = Surroundings(cast, _by_actor(processes), _deletions(requests, inventory, cast), audit, end)
     for lock in locks:
         lock.terms = find_terms(lock, cast)
-        settle(lock, around)
+        end_terms(lock, around)
+        lock.waits = find_waits(lock, around)
 
     writes = Writes(requests, _logged_writes(processes, locks), elections.subject_codes, cast, harvest.bodies.table())
     start = min(times or dated, default=None)

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import pairwise
 
 import polars as pl
 
 from analyzer.history.cast import Cast
+from analyzer.history.identities import join_identities
 from analyzer.history.lock_objects import find_locks, is_heartbeat
 from analyzer.history.lock_traffic import VersionClock, reduce_traffic
 from analyzer.history.locks import FAILURES, Lock, Streak
@@ -27,7 +27,6 @@ _ON_LOCK = {
     Kind.OWNER_GONE,
     *FAILURES,
 }
-_CLOCK_SKEW = 0.75
 # client-go sends the renew deadline, or half of it, as each request's timeout.
 _TIMINGS_BY_TIMEOUT = {"1m47s": (137, 26), "53.5s": (137, 26), "4m0s": (270, 60), "2m0s": (270, 60)}
 
@@ -50,7 +49,7 @@ class Elections:
         self._add_records(records, any(line.for_life for line in lines))
         self._add_lines(processes)
         for lock in self.locks.values():
-            self._join_identities(lock)
+            join_identities(lock, cast)
         for process in processes:
             process.actor = cast.resolve(process.actor)
             for line in process.lines:
@@ -74,10 +73,10 @@ class Elections:
         for subject, actor in _asked_in_vain(requests, locks):
             missing[self._cast.resolve(actor), subject.namespace] = subject
         for streak in streaks:
-            subject = streak.first.subject or ObjectRef()
+            target = streak.first.subject or ObjectRef()
             # A denied create has no name: it is that of the lock which the caller has just failed to find.
-            if subject := subject if subject.name else missing.get((streak.actor, subject.namespace)):  # type: ignore[assignment]
-                self._lock(subject).streaks.append(streak)
+            if named := target if target.name else missing.get((streak.actor, target.namespace)):
+                self._lock(named).streaks.append(streak)
         for lock in self.locks.values():
             lock.streaks = _without_bystanders(lock.streaks, electors)
         return clock
@@ -124,36 +123,6 @@ class Elections:
                     lock = self._lock(ObjectRef(), workload or str(actor))
                 line.actor = actor
                 lock.streaks.append(Streak(line.kind, line, line, process=process))
-
-    def _join_identities(self, lock: Lock) -> None:
-        """A request and a log line at the same instant are one actor's; so are renewals through a load balancer."""
-        logged = [s for s in lock.streaks if s.kind in (Kind.ACQUIRED, Kind.CAMPAIGNED)]
-        audited = sorted((s for s in lock.streaks if s.audited), key=lambda s: s.first.order)
-        if all(s.actor.pod for s in (*logged, *audited)):
-            return
-        renewals = [s for s in audited if s.kind is Kind.RENEWED]
-        for old, new in pairwise(renewals):
-            moved = not (old.actor.pod or new.actor.pod or new.opens) and old.actor.user == new.actor.user
-            on_beat = old.period and abs(new.first.sent - old.last.time - old.period) < 0.15 * old.period
-            if moved and (on_beat or (new.first.sent < old.last.sent and new.first.holder is None)):
-                self._cast.merge(old.actor, new.actor)
-        firsts = list({s.actor: s for s in reversed(audited)}.values())
-        for line in sorted(logged, key=lambda s: s.kind is not Kind.ACQUIRED):
-            writer = self._cast.resolve(line.actor)
-            pool = [s for s in renewals if s.opens] if line.kind is Kind.ACQUIRED else firsts
-            near = {
-                self._cast.resolve(s.actor)
-                for s in pool
-                if -_CLOCK_SKEW < s.first.sent - line.first.time < _CLOCK_SKEW + line.first.precision
-            }
-            taken = {self._cast.resolve(s.actor) for s in logged}
-            free = [actor for actor in near - taken if not (actor.pod and writer.pod)]
-            if len(free) == 1 and not writer.user:
-                self._cast.merge(writer, free[0])
-        for streak in renewals:
-            holder = self._cast.holder(streak.first.holder or "", lock.namespace)
-            if holder.pod and not holder.user and not self._cast.resolve(streak.actor).pod:
-                self._cast.merge(holder, streak.actor)
 
     def _finish(self, lock: Lock) -> None:
         for streak in lock.streaks:

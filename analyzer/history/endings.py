@@ -1,182 +1,159 @@
-"""Works out how and when each term ended, and who waited meanwhile."""
+"""Works out how and when each term ended: from its log if that says, else from the audit log, else from the pod."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from itertools import takewhile
 
-from analyzer.history.cast import Cast
 from analyzer.history.causes import Cause, cause_of, main_cause
-from analyzer.history.holes import AuditSpan
 from analyzer.history.lock_traffic import SILENT_PERIODS
-from analyzer.history.locks import End, Lock, Streak, Term, Wait
-from analyzer.history.processes import Process
+from analyzer.history.locks import End, Lock, Streak, Term
+from analyzer.history.processes import LONGEST_SHUTDOWN, Process
+from analyzer.history.surroundings import Surroundings
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind, Observation
 
 _NEVER = float("inf")
-_SAME_EXIT = 10.0
+_SAME_EXIT = 10.0  # the lines of one exit lie this close together
 _LONGEST_RENEWAL = 137.0
 _RENEWAL_ERRORS = (Kind.DENIED, Kind.FAILED, Kind.RENEWAL_FAILED)
-_WAITING = (Kind.CAMPAIGNED, Kind.POLLED, Kind.OWNER_GONE, Kind.DENIED, Kind.FAILED)
 
 
-@dataclass(frozen=True)
-class Surroundings:
-    cast: Cast
-    processes: dict[Actor, list[Process]]
-    deletions: dict[Actor, list[Observation]]  # a pod's deletion, from the audit log or an Event
-    audit: AuditSpan | None
-    end: float
-
-    def horizon(self, process: Process) -> float:
-        """Until when the log's silence means that nothing happened."""
-        pod = self.cast.pod(process.actor)
-        running = (process.origin.bundled or pod) and not process.exited and not (pod and pod.dead)
-        return max(self.end, process.last.time) if running and process.last.time > 1e6 else process.last.time
-
-
-def settle(lock: Lock, around: Surroundings) -> None:
-    by_actor: dict[Actor, list[Streak]] = defaultdict(list)
-    for streak in lock.streaks:
-        by_actor[streak.actor].append(streak)
+def end_terms(lock: Lock, around: Surroundings) -> None:
+    by_actor = lock.streaks_by_actor()
     next_own: dict[Actor, float] = {}
     successor = None
     for term in reversed(lock.terms):
-        limit = next_own.get(term.actor, _NEVER)
         since = term.began.sent if term.start_seen or term.audited else 0
-        own = [s for s in by_actor[term.actor] if since <= s.last.time and s.first.time < limit]
+        limit = next_own.get(term.actor, _NEVER)
+        own = [
+            streak for streak in by_actor.get(term.actor, []) if since <= streak.last.time and streak.first.time < limit
+        ]
         term.process = term.process or _process_of(term, around)
-        _end_term(term, successor, own, lock, around)
+        _end(term, successor, own, lock, around)
+        term.until = _known_until(term, successor, lock, around)
         next_own[term.actor], successor = term.began.sent, term
-    lock.waits = sorted(
-        (wait for actor, streaks in by_actor.items() for wait in _waits(actor, streaks, lock, around)),
-        key=lambda wait: (wait.first.time, str(wait.actor)),
-    )
 
 
 def _process_of(term: Term, around: Surroundings) -> Process | None:
     """For a log that has lost its beginning, or that never mentions the election."""
-    last = term.last_renewal.time if term.last_renewal else term.start
-    running = [
-        process
-        for process in around.processes.get(term.actor, ())
-        if not process.of(Kind.CAMPAIGNED)
-        and process.start <= last + 5
-        and (last <= process.last.time + 5 or not process.exited)
-    ]
+
+    def runs_then(process: Process) -> bool:
+        return process.start <= term.renewed + 5 and (term.renewed <= process.last.time + 5 or not process.exited)
+
+    running = [p for p in around.processes.get(term.actor, ()) if not p.of(Kind.CAMPAIGNED) and runs_then(p)]
     return running[0] if len(running) == 1 else None
 
 
-def _end_term(term: Term, successor: Term | None, own: list[Streak], lock: Lock, around: Surroundings) -> None:
-    renewed = term.last_renewal.sent if term.last_renewal else None
+def _end(term: Term, successor: Term | None, own: list[Streak], lock: Lock, around: Surroundings) -> None:
     taken = successor.start if successor else _NEVER
-    lines = [s.first for s in own if s.process and s.process is term.process]
+    lines = [streak.first for streak in own if streak.process and streak.process is term.process]
     term.release = term.release or next((line for line in lines if line.kind is Kind.RELEASED), None)
     term.release_failure = next((line for line in lines if line.kind is Kind.RELEASE_FAILED), None)
-    if _ended_in_log(term, own, lines, lock) and term.ending:
-        # Renewals go on while a process drains, and a frozen one notices its loss only later.
-        drained = term.process.last.time if term.ended_by is End.SHUTDOWN and term.process and not term.audited else 0
-        end = max(
-            term.ending.time, renewed or 0 if term.ended_by is End.SHUTDOWN else 0, drained if drained < taken else 0
-        )
-        term.held_until = end if end <= taken + term.ending.precision + 1 or renewed is None else renewed
-        if term.ended_by is End.LOST and not term.failures and (end > taken + 1 or _slept(term, lock)):
-            term.cause = Cause.PAUSE
-    elif term.audited and renewed is not None and not lock.for_life:
-        _ended_in_audit(term, renewed, successor, own, lock, around)
+    if term.process and (signs := _signs_of_an_end(term, term.process, lines)):
+        _end_by_log(term, term.process, signs, own, lock, taken)
+    elif term.audited and not lock.for_life:
+        _end_by_audit(term, successor, own, lock, around)
     else:
-        _ended_unsaid(term, successor, around)
+        _end_by_pod(term, successor, around)
     if term.release and term.ended_by is not End.LOST:
         term.ended_by, term.held_until = End.RELEASED, term.release.time
+
+
+def _known_until(term: Term, successor: Term | None, lock: Lock, around: Surroundings) -> float:
     if term.held_until is not None:
-        term.until = term.held_until
-    elif term.audited and renewed is not None and not lock.for_life:
-        term.until = renewed + (lock.retry_period or 0)
-    else:
-        alive = around.horizon(term.process) if term.process else term.start
-        open_ended = term.ended_by is End.OPEN and (term.process or lock.for_life)
-        term.until = min(max(around.end if open_ended else alive, renewed or 0, term.start), max(taken, term.start))
+        return term.held_until
+    if term.audited and not lock.for_life:
+        return term.renewed + (lock.retry_period or 0)
+    if term.ended_by is End.OPEN and (term.process or lock.for_life):  # a healthy leader is silent
+        return max(around.end, term.renewed)
+    alive = max(around.horizon(term.process) if term.process else 0, term.renewed)
+    return max(min(alive, successor.start if successor else _NEVER), term.start)
 
 
-def _ended_in_log(term: Term, own: list[Streak], lines: list[Observation], lock: Lock) -> bool:
-    if not (process := term.process):
-        return False
-    renewed = term.last_renewal.sent if term.last_renewal else term.start
+def _signs_of_an_end(term: Term, process: Process, lines: list[Observation]) -> list[Observation]:
     signs = [line for line in lines if line.kind in (Kind.LOST, Kind.RELEASE_FAILED)]
-    if sum(line.kind is Kind.ACQUIRED and not line.holder for line in process.lines) < 2 or process.stopping:
-        signs += [
-            line for line in process.of(Kind.ELECTOR_EXITED) if line.time >= max(term.start, renewed - _SAME_EXIT)
-        ]
-    if process.stopping and process.stopping.time >= max(term.start, renewed - 150):
+    # The callback's line names no lock, so in a process that goes on with other locks it could be any one's.
+    if process.stopping or len({line.subject for line in process.of(Kind.CAMPAIGNED)}) < 2:
+        since = max(term.start, term.renewed - _SAME_EXIT)
+        signs += [line for line in process.of(Kind.ELECTOR_EXITED) if line.time >= since]
+    if process.stopping and process.stopping.time >= max(term.start, term.renewed - LONGEST_SHUTDOWN):
         signs.append(process.stopping)
-    if not signs:
-        return False
-    first = min(signs, key=lambda line: line.order)
-    loss = next((line for line in signs if line.kind is Kind.LOST and line.time - first.time < _SAME_EXIT), None)
-    end = loss or first
+    return sorted(signs, key=lambda line: line.order)
+
+
+def _end_by_log(
+    term: Term, process: Process, signs: list[Observation], own: list[Streak], lock: Lock, taken: float
+) -> None:
+    first = signs[0]
+    end = next((line for line in signs if line.kind is Kind.LOST and line.time - first.time < _SAME_EXIT), first)
+    term.failures = _failures_before(end, term, own, lock)
+    if _is_loss(first, end, term.failures):
+        term.ended_by, term.ending, held = End.LOST, end, end.time
+        term.cause = _cause_of_loss(end, term, process, lock, taken)
+    else:
+        # Renewals go on while the process drains.
+        drained = process.last.time if not term.audited and process.last.time < taken else 0
+        term.ended_by, term.ending, held = End.SHUTDOWN, first, max(first.time, term.renewed, drained)
+    noticed_late = held > taken + end.precision + 1
+    term.held_until = term.renewed if noticed_late and term.last_renewal else held
+
+
+def _failures_before(end: Observation, term: Term, own: list[Streak], lock: Lock) -> list[Streak]:
     in_time = term.last_renewal and term.last_renewal.time <= end.time  # one that lands late repaired nothing
-    since = renewed if in_time else end.time - (lock.likely_duration or _LONGEST_RENEWAL)
-    term.failures = [
+    since = term.renewed if in_time else end.time - (lock.likely_duration or _LONGEST_RENEWAL)
+    return [
         s
         for s in own
         if s.kind in _RENEWAL_ERRORS and s.last.time >= since and s.first.sent <= end.time + end.precision
     ]
-    canceled = loss and Cause.CANCELED in (cause_of(loss), main_cause(s.first for s in term.failures))
-    gave_up = first.kind is Kind.ELECTOR_EXITED and term.failures and first.time - term.failures[-1].last.time < 2
-    # A shutdown interrupts a renewal with the same words as a deadline does, but after no failed request.
-    interrupted = first.kind is Kind.STOPPING and not any(
-        s.is_failure and s.first.time < first.time + first.precision for s in term.failures
-    )
-    if not (interrupted or canceled) and (loss or gave_up):
-        term.ended_by, term.ending = End.LOST, loss or first
-        term.cause = main_cause(s.first for s in term.failures)
-        throttled = any(0 <= first.time - line.time < 30 for line in process.of(Kind.THROTTLED))
-        if throttled and (not term.failures or any(streak.cause is Cause.THROTTLED for streak in term.failures)):
-            term.cause = Cause.THROTTLED
-    else:
-        term.ended_by, term.ending = End.SHUTDOWN, first
-    return True
 
 
-def _slept(term: Term, lock: Lock) -> bool:
-    """It made no request for longer than any renew deadline allows."""
-    duration = lock.likely_duration
-    return bool(duration and term.ending and term.last_renewal and term.ending.time - term.last_renewal.time > duration)
+def _is_loss(first: Observation, end: Observation, failures: list[Streak]) -> bool:
+    """A shutdown interrupts a renewal with the same words as a deadline does, but after no failed request."""
+    if first.kind is Kind.STOPPING and not any(
+        s.is_failure and s.first.time < first.time + first.precision for s in failures
+    ):
+        return False
+    if end.kind is Kind.LOST:
+        return Cause.CANCELED not in (cause_of(end), main_cause(streak.first for streak in failures))
+    return end.kind is Kind.ELECTOR_EXITED and any(s.is_failure and end.time - s.last.time < 2 for s in failures)
 
 
-def _ended_in_audit(
-    term: Term, renewed: float, successor: Term | None, own: list[Streak], lock: Lock, around: Surroundings
-) -> None:
-    period = lock.retry_period or 26
-    later = [s for s in own if s.audited and s.first.sent > renewed]
-    silent = bool(around.audit and around.audit.end - renewed > max(SILENT_PERIODS * period, 10))
-    if not (successor or silent or term.release):
+def _cause_of_loss(end: Observation, term: Term, process: Process, lock: Lock, taken: float) -> Cause:
+    overdue = term.last_renewal and end.time - term.last_renewal.time > (lock.likely_duration or _NEVER)
+    if not term.failures and (overdue or end.time > taken + 1):
+        return Cause.PAUSE
+    throttled = any(0 <= end.time - line.time < 30 for line in process.of(Kind.THROTTLED))
+    if throttled and (not term.failures or any(streak.cause is Cause.THROTTLED for streak in term.failures)):
+        return Cause.THROTTLED
+    return main_cause(streak.first for streak in term.failures)
+
+
+def _end_by_audit(term: Term, successor: Term | None, own: list[Streak], lock: Lock, around: Surroundings) -> None:
+    renewal, period = term.last_renewal, lock.period_or_slow
+    silent = around.audit and around.audit.end - term.renewed > max(SILENT_PERIODS * period, 10)
+    if not (renewal and (successor or silent or term.release)):
         return
-    term.ended_by, term.held_until = End.UNSEEN, renewed
-    for streak in later:
-        if not streak.is_failure or streak.first.sent > renewed + (lock.likely_duration or 8 * period):
-            break
-        term.failures.append(streak)
-    attempts = sum(streak.count for streak in term.failures)
-    stalled = (
-        term.last_renewal if term.last_renewal and term.last_renewal.took > 0.6 * (lock.likely_duration or 99) else None
-    )
-    woke = later and successor and later[0].first.code == 409 and later[0].first.sent > successor.start + 2
-    if attempts > 1 or stalled or (attempts and term.failures[0].first.took > period):
-        term.ended_by, term.ending = End.LOST, term.failures[0].first if term.failures else stalled
-        term.cause = main_cause(s.first for s in term.failures) if term.failures else Cause.TIMEOUT
-    elif woke:
-        term.ended_by, term.ending, term.cause = End.LOST, later[0].first, Cause.PAUSE
+    term.ended_by, term.held_until = End.UNSEEN, term.renewed
+    duration = lock.likely_duration or 8 * period
+    later = [streak for streak in own if streak.audited and streak.first.sent > term.renewed]
+    term.failures = list(takewhile(lambda s: s.is_failure and s.first.sent <= term.renewed + duration, later))
+    failure = term.failures[0].first if term.failures else None
+    if failure and (sum(streak.count for streak in term.failures) > 1 or failure.took > period):
+        term.ended_by, term.ending, term.cause = End.LOST, failure, main_cause(s.first for s in term.failures)
+    elif renewal.took > 0.6 * duration:  # it landed after the renew deadline
+        term.ended_by, term.ending, term.cause = End.LOST, renewal, Cause.TIMEOUT
+    elif later and successor and later[0].first.code == 409 and later[0].first.sent > successor.start + 2:
+        term.ended_by, term.ending, term.cause = End.LOST, later[0].first, Cause.PAUSE  # it woke and tried to renew
     else:
-        term.release_failure = term.failures[0].first if term.failures else None
-        deleted = [d for d in around.deletions.get(term.actor, ()) if -60 < d.time - renewed < period + 2]
+        term.release_failure = failure
+        deleted = [seen for seen in around.deletions.get(term.actor, ()) if -60 < seen.time - term.renewed < period + 2]
         if deleted:
             term.ended_by, term.ending = End.SHUTDOWN, deleted[0]
         elif term.process and term.process.exited and term.process.origin.pod:
             term.ended_by, term.ending = End.EXITED, None
 
 
-def _ended_unsaid(term: Term, successor: Term | None, around: Surroundings) -> None:
-    """No end line and no audit log: the container's status, its next run or an Event may still date the end."""
+def _end_by_pod(term: Term, successor: Term | None, around: Surroundings) -> None:
+    """The container's status, its next run or an Event may still date the end."""
     process, pod = term.process, around.cast.pod(term.actor)
     taken = successor.start if successor else _NEVER
     if process and process.exited and process.origin.pod:
@@ -189,45 +166,3 @@ def _ended_unsaid(term: Term, successor: Term | None, around: Surroundings) -> N
         term.ended_by, term.held_until = End.UNSEEN, term.ending.time
     elif successor or (pod and pod.dead):
         term.ended_by = End.UNSEEN
-
-
-def _waits(actor: Actor, streaks: list[Streak], lock: Lock, around: Surroundings) -> list[Wait]:
-    terms = [term for term in lock.terms if term.actor == actor]
-    dying = {id(streak) for term in terms for streak in term.failures}
-    groups: dict[int, list[Streak]] = defaultdict(list)
-    for streak in streaks:
-        begun = [
-            term
-            for term in terms
-            if (term.start <= streak.first.time and term.began.order <= streak.first.order) or not term.start_seen
-        ]
-        last = begun[-1] if begun else None
-        leading = last and (
-            streak.last.time <= last.until
-            or (streak.process and streak.process is last.process and last.process and not _recampaigned(streak, last))
-        )
-        if streak.kind in _WAITING and id(streak) not in dying and (not leading or streak.kind is Kind.CAMPAIGNED):
-            won_at_once = (
-                last
-                and streak.kind is Kind.CAMPAIGNED
-                and streak.first.time - last.start < 1
-                and streak.process is last.process
-            )
-            groups[terms.index(last) + (not won_at_once) if last else 0].append(streak)
-    waits = []
-    for index, group in groups.items():
-        won = terms[index] if index < len(terms) else None
-        last_seen = max(streak.last.time for streak in group)
-        process = next((streak.process for streak in reversed(group) if streak.process), None)
-        if any(streak.audited for streak in group) and around.audit:
-            until, ongoing = last_seen, around.audit.end - last_seen < max(3 * (lock.retry_period or 26), 20)
-        else:
-            until = around.horizon(process) if process else last_seen
-            ongoing = not (process and process.exited)
-        waits.append(Wait(actor, group, won.start if won else until, won, ongoing and not won))
-    return waits
-
-
-def _recampaigned(streak: Streak, term: Term) -> bool:
-    lines = term.process.of(Kind.CAMPAIGNED) if term.process else []
-    return any(term.start + 1 < line.time <= streak.first.time for line in lines)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analyzer.history.cast import Cast
-from analyzer.history.endings import Surroundings
 from analyzer.history.holes import AuditSpan
 from analyzer.history.locks import Handover, Lock, Term
 from analyzer.history.processes import Process
+from analyzer.history.surroundings import Surroundings
 from analyzer.history.writes import Writes
 from analyzer.model.identity import Actor
 from analyzer.model.inventory import Inventory

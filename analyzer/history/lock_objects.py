@@ -34,11 +34,10 @@ def find_locks(requests: Requests, subjects: dict[int, ObjectRef], named: Collec
         pl.col("record", "electing").any(),
         denials=denied.sum(),
         reads=(pl.col("kind") == Kind.READ).sum(),
-        actors=pl.col("actor").n_unique(),
     )
     steady, polled = _steady(rows.filter(update)), _polled(rows)
     locks = set(leases)
-    for code, record, electing, denials, reads, _ in hints.iter_rows():
+    for code, record, electing, denials, reads in hints.iter_rows():
         subject = subjects[code]
         hinted = electing or subject.path in known or bool(_LOCK_WORD.search(subject.name))
         refused = denials >= 2 and not reads and hinted

@@ -81,6 +81,11 @@ class Term:
         return self.renewals.last if self.renewals else None
 
     @property
+    def renewed(self) -> float:
+        """When it last wrote the lock, as far as is known."""
+        return self.renewals.last.sent if self.renewals else self.start
+
+    @property
     def audited(self) -> bool:
         return bool(self.renewals and self.renewals.audited)
 
@@ -184,6 +189,17 @@ class Lock:
     def candidates(self) -> list[Actor]:
         return list(dict.fromkeys([*(term.actor for term in self.terms), *(wait.actor for wait in self.waits)]))
 
+    def streaks_by_actor(self) -> dict[Actor, list[Streak]]:
+        found: dict[Actor, list[Streak]] = {}
+        for streak in self.streaks:
+            found.setdefault(streak.actor, []).append(streak)
+        return found
+
+    @property
+    def period_or_slow(self) -> float:
+        """Where the retry period is unknown, assuming OpenShift's slow one raises no false alarm."""
+        return self.retry_period or 26
+
     @property
     def likely_duration(self) -> float | None:
         period = self.retry_period or 0
@@ -193,7 +209,7 @@ class Lock:
     @property
     def usual_wait(self) -> float:
         """From the last renewal to a takeover at expiry, at most."""
-        return (self.likely_duration or 137) + 2 * POLL_JITTER * (self.retry_period or 26) + 1
+        return (self.likely_duration or 137) + 2 * POLL_JITTER * self.period_or_slow + 1
 
     @property
     def longest_wait(self) -> float:

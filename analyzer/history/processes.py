@@ -10,7 +10,7 @@ from analyzer.model.observation import Kind, Observation
 from analyzer.parsers.logs.log import Log, LogLine
 from analyzer.sources.layouts import Origin
 
-_LONGEST_SHUTDOWN = 150
+LONGEST_SHUTDOWN = 150
 
 
 @dataclass(eq=False)
@@ -35,7 +35,7 @@ class Process:
     @cached_property
     def stopping(self) -> Observation | None:
         """The start of its shutdown. A stop line long before its end concerns only some part of it."""
-        return next((line for line in self.of(Kind.STOPPING) if line.time > self.last.time - _LONGEST_SHUTDOWN), None)
+        return next((line for line in self.of(Kind.STOPPING) if line.time > self.last.time - LONGEST_SHUTDOWN), None)
 
     def of(self, *kinds: Kind) -> list[Observation]:
         return [line for line in self.lines if line.kind in kinds]

@@ -62,13 +62,16 @@ def _audited_terms(lock: Lock) -> list[Term]:
 def _logged_terms(lock: Lock) -> list[Term]:
     terms: list[Term] = []
     current: dict[Process, Term] = {}
+    lost_at: dict[Process, float] = {}
     for streak in lock.streaks:
         if not (process := streak.process):
             continue
         line, term = streak.first, current.get(process)
+        if line.kind is Kind.LOST:
+            lost_at[process] = line.time
         if line.kind is Kind.CAMPAIGNED:
             current.pop(process, None)
-        elif line.kind is Kind.ACQUIRED and not (term and term.start_seen):
+        elif line.kind is Kind.ACQUIRED and not (term and term.start_seen and lost_at.get(process, 0) < term.start):
             terms.append(term := Term(line.actor, line, True, process))
             current[process] = term
         elif line.kind in _ONLY_A_LEADER and not term and _may_have_led(line, process):

@@ -28,7 +28,6 @@ class Pod:
     node: str = ""
     address: str = ""
     account: str = ""
-    host_network: bool = False
     created: float | None = None
     age: float | None = None
     status: str = ""  # as kubectl shows it: Running, Evicted, Terminating
@@ -45,7 +44,6 @@ class Pod:
 class Deployment:
     strategy: str
     replicas: int
-    source: str
 
 
 @dataclass(frozen=True, slots=True)

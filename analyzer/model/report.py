@@ -57,6 +57,7 @@ class Finding:
     suppressed: str | None = None
     selected: bool = True
     summary: str
+    why: str = ""
     basis: str = ""
     cost: str = ""
     details: tuple[str, ...] = ()

@@ -8,7 +8,6 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from analyzer.config import builtin
 from analyzer.model import prose
 from analyzer.model.data import data_folder
 from analyzer.model.figure import OVERVIEW, Figure, Mark
@@ -61,7 +60,6 @@ def render_html(report: Report) -> str:
             left_out=Counter(incident.root_cause for incident in report.incidents[len(cards) :]),
             figures=figures,
             data={"incidents": incidents, "figures": figures},
-            rules=builtin().rules,
             most=_MOST_ROWS,
         )
     )
@@ -90,7 +88,11 @@ def _cards(report: Report, members: dict[str, list[Finding]]) -> list[Card]:
 
 def _weight(finding: Finding) -> int:
     quoted = "".join(item.text + item.source + (item.command or "") + item.note for item in finding.evidence)
-    return 1800 + 350 * len(finding.evidence) + len(html_text.text(quoted + finding.summary + "".join(finding.details)))
+    return (
+        1800
+        + 350 * len(finding.evidence)
+        + len(html_text.text(quoted + finding.summary + finding.why + "".join(finding.details)))
+    )
 
 
 def _figures(figures: dict[str, Figure]) -> dict[str, Any]:

@@ -40,7 +40,7 @@ def incident_markdown(report: Report, incident: Incident, findings: list[Finding
 def _incident(report: Report, incident: Incident, findings: list[Finding]) -> Iterator[str]:
     root, *others = findings
     yield f"### {incident.severity.capitalize()}: {_prose(incident.title)}"
-    yield " ".join(map(_prose, [root.summary, *root.details]))
+    yield " ".join(map(_prose, [root.summary, root.why, *root.details]))
     yield f"**Since** {when(incident.start, report.coverage)}. " + (
         f"**Cost:** {_prose(incident.cost)}" if incident.cost else ""
     )

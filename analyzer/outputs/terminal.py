@@ -41,7 +41,7 @@ def summary(report: Report, inputs: Sequence[str]) -> Iterator[Text]:
 
 def _body(incident: Incident, findings: list[Finding], inputs: Sequence[str]) -> Iterator[Text]:
     root, *others = findings
-    yield from (prose("  " + detail) for detail in root.details[:2])
+    yield prose("  " + root.why)
     if len(others) > 4:
         tally = Counter(finding.rule for finding in others)
         yield prose(

@@ -70,7 +70,6 @@ def _pod(value: Json, namespace: str, name: str, source: str, inventory: Invento
         node=node,
         address=_text(value, "status", "podIP"),
         account=_text(value, "spec", "serviceAccountName"),
-        host_network=_at(value, "spec", "hostNetwork") is True,
         created=epoch(_at(value, "metadata", "creationTimestamp")),
         status="Terminating" if _at(value, "metadata", "deletionTimestamp") else status,
         ready=None if ready is None else str(_at(ready, "status")) == "True",
@@ -93,7 +92,7 @@ def _container(status: Any) -> Container:
 
 def _deployment(value: Json, namespace: str, name: str, source: str, inventory: Inventory) -> None:
     strategy = _text(value, "spec", "strategy", "type") or "RollingUpdate"
-    inventory.deployments[f"{namespace}/{name}"] = Deployment(strategy, _number(value, "spec", "replicas") or 0, source)
+    inventory.deployments[f"{namespace}/{name}"] = Deployment(strategy, _number(value, "spec", "replicas") or 0)
 
 
 def _role(value: Json, namespace: str, name: str, source: str, inventory: Inventory) -> None:

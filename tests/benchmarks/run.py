@@ -6,14 +6,12 @@ link it there as `bundle`.
 """
 
 import json
-import os
 import random
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from tests.benchmarks import generate
@@ -25,6 +23,11 @@ DUCKDB = """import duckdb
 duckdb.sql("set enable_progress_bar = false")
 print(duckdb.sql('''select count(*) from read_ndjson('files/**/*.gz', columns={verb: 'text', objectRef: 'struct(name text)',
 responseStatus: 'struct(code int)'}) where verb = 'update' and responseStatus.code = 409 and objectRef.name = 'baremetal' ''').fetchone()[0])"""
+# A child's peak memory starts at its parent's, so the parent is a small process of its own.
+STOPWATCH = """import os, sys, time
+start = time.monotonic()
+_, status, usage = os.wait4(os.posix_spawnp("bash", ["bash", "-o", "pipefail", "-c", sys.argv[1]], os.environ), 0)
+print(status, time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 JQ = 'select(.verb == "update" and .responseStatus.code == 409) | .auditID'
 
 
@@ -53,19 +56,13 @@ SCENARIOS = {
 
 
 def measure(label, command, scratch, answer=None, baseline=None):
-    with (scratch / "stdout").open("w+") as output:
-        start = time.monotonic()
-        process = subprocess.Popen(["bash", "-o", "pipefail", "-c", command], cwd=scratch, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.monotonic() - start
-    printed = (scratch / "stdout").read_text().strip()
-    if status or (answer is not None and printed != answer):
-        sys.exit(f"{label}: status {status}, printed {printed[:200]!r}, expected {answer!r}")
+    done = subprocess.run([sys.executable, "-S", "-c", STOPWATCH, command], cwd=scratch, capture_output=True, text=True)
+    *printed, figures = done.stdout.strip().split("\n")
+    status, wall, cpu, peak = map(float, figures.split())
+    if status or (answer is not None and printed != [answer]):
+        sys.exit(f"{label}: status {status}, printed {printed[:3]}, expected {answer!r}. {done.stderr}")
     ratio = f"{wall / baseline:.2f}" if baseline else ""
-    print(
-        f"| {label} | {wall:.2f} | {ratio} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss // 1024} |",
-        flush=True,
-    )
+    print(f"| {label} | {wall:.2f} | {ratio} | {cpu:.1f} | {peak / 1024:.0f} |", flush=True)
     return wall
 
 

@@ -76,7 +76,7 @@ def test_the_printed_rbac_makes_a_denied_candidate_leader(cluster):
     report = analyzer.analyze(cluster.evidence)
     denial = only(report, "lease-rbac-denied")
     assert (root_causes(report), rules_fired(report)) == (["lease-rbac-denied"], ["lease-rbac-denied", "never-elected"])
-    assert (denial.cause, "system:kube-scheduler" in denial.details[0]) == ("resource-names", True)
+    assert (denial.cause, "system:kube-scheduler" in denial.why) == ("resource-names", True)
 
     for document in denial.manifest.split("---\n"):
         kind = re.search(r"^kind: (\w+)", document, re.MULTILINE)[1].lower()

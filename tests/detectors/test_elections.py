@@ -65,7 +65,7 @@ def binding(account="op", namespace="shop", role="op", kind="Role"):
 def test_a_denial_names_the_near_miss(diagnose, objects, cause, said):
     finding = only(diagnose({"log": failing(FORBIDDEN), "rbac.json": listed(*objects)}), "lease-rbac-denied")
     assert finding.cause == cause
-    assert said in finding.details[0]
+    assert said in finding.why
 
 
 def test_the_manifest_grants_all_three_verbs_to_the_account(diagnose):
@@ -188,7 +188,7 @@ def test_an_alarming_but_harmless_line_gets_a_note(diagnose, first):
 
 def test_a_loser_that_neither_exits_nor_campaigns_is_pointed_out(diagnose):
     finding = only(diagnose({"log": [klog(0, ACQUIRE), klog(60, LOSE), klog(600, "busy")]}), "leadership-lost")
-    assert "neither exited nor campaigned" in finding.details[-1]
+    assert "neither exited nor campaigned" in finding.why
 
 
 def test_throttling_is_told_from_a_timeout(diagnose):

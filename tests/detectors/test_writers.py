@@ -46,7 +46,7 @@ def test_stays_quiet_on(diagnose, scenario):
 def test_three_interleaved_writes_are_enough(diagnose):
     finding = only(diagnose({"audit.log": turns(3, A, B)}), "concurrent-writers")
     assert (finding.pods, finding.confidence, finding.duration_seconds) == ((OLD, NEW), "proven", 1)
-    assert "rolling update" in finding.details[0]
+    assert "rolling update" in finding.why
 
 
 def test_a_fight_names_the_field_of_a_json_patch_and_hides_secret_values(diagnose):

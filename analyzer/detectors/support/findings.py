@@ -32,6 +32,7 @@ def finding(
     witnesses: Iterable[Witness],
     locks: Sequence[Lock] = (),
     subject: ObjectRef | None = None,
+    reasons: Iterable[str] = (),
     harmless: bool = False,
     **more: Any,
 ) -> Finding:
@@ -56,6 +57,7 @@ def finding(
         severity="info" if harmless else rule.severity,
         confidence="proven" if proven and not doubtful else "inferred",
         summary=summary,
+        why=" ".join(filter(None, reasons)) or rule.why,
         fix=fix,
         basis=basis,
         workloads=workloads,
