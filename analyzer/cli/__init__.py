@@ -37,7 +37,7 @@ def leasehound() -> None:
 
 def main() -> None:
     # Let polars' allocator reuse its large buffers: fresh pages for every chunk cost seconds in the kernel.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0,dirty_decay_ms:2000")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0")
     try:
         sys.exit(leasehound.main(prog_name="leasehound", standalone_mode=False))
     except click.ClickException as error:
