@@ -92,3 +92,10 @@ def test_a_stand_in_is_the_same_everywhere(diagnose):
     first, second = finding.pods
     assert finding.summary.startswith(f"`{first}` and `{second}` both wrote")
     assert [first in item.text for item in finding.evidence] == [True, False, True]
+
+
+def test_a_credential_in_a_flipping_field_reaches_no_output(diagnose):
+    bodies = [{"spec": {"proxy": f"https://me:{SECRET}@{host}.example"}} for host in "ab"]
+    report = diagnose({"audit.log": [event(n, ("a-0", "b-0")[n % 2], body=bodies[n % 2]) for n in range(12)]})
+    assert len(only(report, "controller-fight").flips) == 2
+    assert SECRET not in every_output(report)

@@ -5,7 +5,7 @@ from analyzer.detectors.support.findings import finding, pod_status
 from analyzer.history.causes import UNREACHABLE, Cause, cause_of
 from analyzer.history.handovers import divide
 from analyzer.history.history import History
-from analyzer.history.locks import End, Handover, Lock
+from analyzer.history.locks import End, Handover, Lock, Release
 from analyzer.model.observation import Kind
 from analyzer.model.prose import duration, q
 from analyzer.model.report import Finding
@@ -24,8 +24,9 @@ _KILLED = (
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report each leader that went away and left its lock held."""
     for lock, handover in history.handovers():
-        if handover.released is False and _could_have_released(handover) and handover.seconds >= rule["seconds"]:
-            yield _left_to_expire(history, rule, lock, handover)
+        release = handover.release
+        if release and not release.happened and _could_have_released(handover) and handover.seconds >= rule["seconds"]:
+            yield _left_to_expire(history, rule, lock, handover, release)
     for lock in history.locks:
         if lock.for_life:
             yield from _dead_owners(history, rule, lock)
@@ -38,7 +39,7 @@ def _could_have_released(handover: Handover) -> bool:
     return went_away and not any(cause_of(failure) in UNREACHABLE for failure in cut_off)
 
 
-def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover) -> Finding:
+def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover, release: Release) -> Finding:
     old, shares = handover.old, divide(handover, lock)
     lost = duration(shares.get("expiry", 0) + shares.get("poll", 0) or handover.seconds)
     if old.release_failure and cause_of(old.release_failure) is Cause.RBAC:
@@ -62,8 +63,8 @@ def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover
         reasons=("A standby may take a held lock only after a whole lease duration without a renewal.",),
         cause=cause,
         fix=fix,
-        proven=bool(old.release_failure or (handover.witness and handover.witness.code)),
-        basis=f"The lock was not released: {handover.reason}.",
+        proven=bool(old.release_failure or release.witness.code),
+        basis=f"The lock was not released: {release.reason}.",
         actors=handover.actors,
         locks=[lock],
         span=(handover.start, handover.end),

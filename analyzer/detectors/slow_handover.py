@@ -13,8 +13,9 @@ from analyzer.model.rule import Rule
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report each release that a waiting successor was slow to notice."""
     for lock, handover in history.handovers():
-        old, new, period = handover.old, handover.new, lock.retry_period
-        if not (handover.released and new and handover.wait and handover.wait.latest_start.time < handover.start):
+        old, new, release, period = handover.old, handover.new, handover.release, lock.retry_period
+        was_polling = handover.wait and handover.wait.latest_start.time < handover.start
+        if not (release and release.happened and new and was_polling):
             continue
         if divide(handover, lock).get("poll", 0) < rule["seconds"]:
             continue
@@ -33,7 +34,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             fix="With one replica, use `strategy: Recreate`: the new pod then starts after the release and wins at its "
             "first poll. Otherwise shorten the retry period.",
             proven=bool(old.release),
-            basis=f"The lock was released: {handover.reason}.",
+            basis=f"The lock was released: {release.reason}.",
             actors=handover.actors,
             locks=[lock],
             span=(handover.start, handover.end),

@@ -121,6 +121,13 @@ class Wait:
         return [streak for streak in self.streaks if streak.is_failure]
 
 
+@dataclass(frozen=True)
+class Release:
+    happened: bool
+    reason: str
+    witness: Observation
+
+
 @dataclass(eq=False)
 class Handover:
     """From the end of one term to the next acquisition, with nothing unseen between them."""
@@ -131,9 +138,11 @@ class Handover:
     start: float
     end: float
     reads_audited: bool  # so that the absence of polls means something
-    released: bool | None = None
-    reason: str = ""  # for `released`, in words
-    witness: Observation | None = None
+    release: Release | None = None
+
+    @property
+    def released(self) -> bool | None:
+        return self.release.happened if self.release else None
 
     @property
     def seconds(self) -> float:

@@ -11,7 +11,8 @@ from analyzer.model.rule import Pattern
 from analyzer.parsers.audit.decode import Decoded, Interest, decode_events, decode_lines, events_in, may_hold_events
 from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
-from analyzer.parsers.logs.reader import LogReader, telling_rows
+from analyzer.parsers.logs.reader import LogReader
+from analyzer.parsers.logs.rows import telling_rows
 from analyzer.parsers.objects import WANTED_YAML, is_object, read_object, termination_logs
 from analyzer.parsers.pod_table import pods_in_tables
 from analyzer.parsers.pool import OrderedPool

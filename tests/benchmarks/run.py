@@ -22,7 +22,7 @@ CONFLICTS = "15"
 DUCKDB = """import duckdb
 duckdb.sql("set enable_progress_bar = false")
 print(duckdb.sql('''select count(*) from read_ndjson('files/**/*.gz', columns={verb: 'text', objectRef: 'struct(name text)',
-responseStatus: 'struct(code int)'}) where verb = 'update' and responseStatus.code = 409 and objectRef.name = 'baremetal' ''').fetchone()[0])"""
+responseStatus: 'struct(code int)'}) where verb = 'update' and responseStatus.code = 409 and objectRef.name = 'baremetal' ''').fetchall()[0][0])"""
 # A child's peak memory starts at its parent's, so the parent is a small process of its own.
 STOPWATCH = """import os, sys, time
 start = time.monotonic()

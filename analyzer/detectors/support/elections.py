@@ -80,7 +80,7 @@ def acquisition(term: Term, lock: Lock) -> Witness:
 
 def handover_witnesses(handover: Handover, lock: Lock) -> list[Witness]:
     old, wait = handover.old, handover.wait
-    released = handover.released and handover.witness is old.last_renewal
+    released = handover.release and handover.released and handover.release.witness is old.last_renewal
     witnesses: list[Witness] = [
         (old.release, f"{q(old.actor)} releases the lock"),
         (old.last_renewal, f"{q(old.actor)} {'releases the lock' if released else 'renews for the last time'}"),

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from analyzer.model.credentials import HIDDEN, is_sensitive
+from analyzer.model.credentials import HIDDEN, hide_credentials, is_sensitive
 from analyzer.model.observation import Observation
 from analyzer.model.prose import shorten
 from analyzer.model.report import Flip
@@ -46,7 +46,8 @@ def flips(writes: list[Snapshot]) -> list[Flip]:
         if len(insisted) >= 2 and len(set(insisted.values())) >= 2:
             private = is_sensitive(path) or path.startswith(("data.", "binaryData."))
             found += [
-                Flip(path, writer, HIDDEN if private else shorten(insisted[writer], 120)) for writer in sorted(insisted)
+                Flip(path, writer, HIDDEN if private else shorten(hide_credentials(insisted[writer]), 120))
+                for writer in sorted(insisted)
             ]
     return found
 

@@ -1,34 +1,27 @@
 """Follows one log file, chunk by chunk, and sorts its lines by who wrote them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 import polars as pl
 
 from analyzer.model.observation import Kind
 from analyzer.model.rule import Pattern
 from analyzer.model.times import UNTIMED_BEFORE
-from analyzer.parsers.logs.formats import NO_BREAK_SPACE, Entry, parse_line
+from analyzer.parsers.logs.formats import Entry, parse_line
 from analyzer.parsers.logs.log import Log
 from analyzer.parsers.logs.messages import recognise
+from analyzer.parsers.logs.rows import LOOK_BACK, SAMPLE, edge_rows, first_piece, whole_line
 from analyzer.parsers.logs.stamps import Stamp, read_stamp
 from analyzer.records.envelopes import Text
-from analyzer.records.prefixes import SECTION_MARKS, Wrapping, section
+from analyzer.records.prefixes import Wrapping, section
 from analyzer.sources.layouts import Origin
 
-_SAMPLE = 8
-_LOOK_BACK = 200
 _MOST_WRITERS = 200
+_REMEMBERED = 4096
 _WINDING_DOWN = re.compile(r"stop|shut|exit|clos|cancel|terminat|finish|wait|done|fail|error", re.IGNORECASE)
-_PARTIAL = re.compile(r"\S+ std(?:out|err) P ")
-
-
-def telling_rows(lines: pl.Series, patterns: Sequence[Pattern]) -> list[int]:
-    """The rows that a pattern or a section banner could match."""
-    words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE]
-    return lines.str.contains_any(words, ascii_case_insensitive=True).arg_true().to_list()
 
 
 class LogReader:
@@ -44,37 +37,35 @@ class LogReader:
     def read(self, lines: pl.Series, telling: list[int], offset: int | None) -> None:
         """Read the telling rows, and the first and last of each writer. `offset` turns a row into a line number."""
         if self._guess_prefix is None:
-            self._guess_prefix = not any(parse_line(text).structured for text in lines[: 4 * _SAMPLE])
+            self._guess_prefix = not any(parse_line(text).structured for text in lines[: 4 * SAMPLE])
 
-        @cache
+        @lru_cache(_REMEMBERED)
         def entry(row: int) -> Entry:
-            return parse_line(_joined(lines, row), guess_prefix=bool(self._guess_prefix))
+            return parse_line(whole_line(lines, row), guess_prefix=bool(self._guess_prefix))
 
-        telling = sorted({_first_piece(lines, row) for row in telling})
-        edges = set(self._edges(lines, range(len(lines))))
-        for row in [*telling[:5000], *edges]:
+        telling = sorted({first_piece(lines, row) for row in telling})
+        edges = set(edge_rows(lines, range(len(lines))))
+        for row in [*telling[:_REMEMBERED], *edges]:
             self._inline.add(entry(row).wrapping.pod or entry(row).wrapping.host)
         for name in sorted(filter(None, self._inline))[:_MOST_WRITERS]:
-            edges.update(self._edges(lines, lines.str.contains(name, literal=True).arg_true()))
+            edges.update(edge_rows(lines, lines.str.contains(name, literal=True).arg_true()))
         banners = {row: found for row in telling if (found := section(lines[row]))}
         for row in banners:
-            edges.update(range(max(row - _SAMPLE, 0), min(row + _SAMPLE, len(lines))))
+            edges.update(range(max(row - SAMPLE, 0), min(row + SAMPLE, len(lines))))
         previous = -1
-        for row, following in _with_next(sorted(edges.union(telling))):
+        for row in sorted(edges.union(telling)):
             if row in banners:
                 self._enter(banners[row])
                 continue
             if not entry(row).stamp and row > previous + 1:  # a continuation takes the time of its header
-                earlier = (entry(above).stamp for above in range(row - 1, max(previous, row - _LOOK_BACK), -1))
+                earlier = (entry(above).stamp for above in range(row - 1, max(previous, row - LOOK_BACK), -1))
                 self._stamp = next(filter(None, earlier), self._stamp)
             then = self._observe(entry(row), lines[row], _number(row, offset), keep=row in edges)
             if then:
                 end = next((other for other in telling if other > row), row)
-                for between in range(row + 1, end if end <= row + _SAMPLE else row):
+                for between in range(row + 1, end if end <= row + SAMPLE else row):
                     self._take_for(then, entry(between), lines[between], _number(between, offset))
             previous = row
-            if following is None or following - row > _LOOK_BACK or len(telling) > 5000:
-                entry.cache_clear()
 
     def read_text(self, text: Text, quote: str, line: int | None) -> None:
         """Read a line that came out of an envelope."""
@@ -84,19 +75,6 @@ class LogReader:
         if len(log.lines) > 2 and log.lines[-1].kind is log.lines[-2].kind is Kind.LOGGED and entry.stamp:
             log.lines.pop()  # of the lines that say nothing, only the ends of a run are needed
         self._observe(entry, quote, line, keep=True)
-
-    @staticmethod
-    def _edges(lines: pl.Series, rows: Sequence[int] | pl.Series) -> Iterable[int]:
-        """The first and last few, reaching back over a final stack trace."""
-        yield from rows[:_SAMPLE]
-        timed = 0
-        for row in reversed(list(rows[-_LOOK_BACK:])):
-            yield row
-            timed += bool(
-                re.search(r"\d\d:\d\d:\d\d|\"ts\"|e\+09", lines[row][45:] if " std" in lines[row][:45] else lines[row])
-            )
-            if timed >= _SAMPLE:
-                return
 
     def _enter(self, banner: Wrapping) -> None:
         self._stamp = None
@@ -163,22 +141,3 @@ class LogReader:
 
 def _number(row: int, offset: int | None) -> int | None:
     return None if offset is None else row + offset
-
-
-def _with_next(rows: list[int]) -> Iterable[tuple[int, int | None]]:
-    return zip(rows, [*rows[1:], None], strict=False)
-
-
-def _first_piece(lines: pl.Series, row: int) -> int:
-    start = row
-    while start and row - start < _LOOK_BACK and _PARTIAL.match(lines[start - 1]):
-        start -= 1
-    return start
-
-
-def _joined(lines: pl.Series, row: int) -> str:
-    """The container runtime cuts long lines into pieces."""
-    pieces = [piece := lines[row]]
-    while _PARTIAL.match(piece) and row + len(pieces) < len(lines) and len(pieces) < _LOOK_BACK:
-        pieces.append((piece := lines[row + len(pieces)]).split(" ", 3)[-1])
-    return "".join(pieces)
