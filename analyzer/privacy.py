@@ -90,7 +90,7 @@ class _StandIns:
         self._known, self._given, self._used = known, dict[str, str](), Counter[str]()
 
     def learn(self, field: str, text: str) -> str:
-        if field not in _OURS:
+        if field not in _OURS | _PATHS:
             for word in (word for match in _NAMED.finditer(text) for word in _WORD.findall(match[1])):
                 if not _HARMLESS.fullmatch(word) and word not in _API_WORDS:
                     self._known.setdefault(word, "name")

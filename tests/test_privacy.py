@@ -99,3 +99,8 @@ def test_a_credential_in_a_flipping_field_reaches_no_output(diagnose):
     report = diagnose({"audit.log": [event(n, ("a-0", "b-0")[n % 2], body=bodies[n % 2]) for n in range(12)]})
     assert len(only(report, "controller-fight").flips) == 2
     assert SECRET not in every_output(report)
+
+
+def test_a_redacted_path_keeps_its_layout():
+    sources = [source.source for source in analyzer.analyze(case("etcd-stall"), redact=True).coverage.sources]
+    assert any(re.search(r"/namespaces/namespace-\d/pods/pod-\d/.*/logs/previous\.log$", source) for source in sources)

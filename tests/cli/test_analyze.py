@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from analyzer.config import builtin
 from tests.support import audit_lines, case, run, write
 
 
@@ -109,7 +110,7 @@ def test_leaders():
 
 
 def test_rules():
-    assert len(run("rules").stdout.splitlines()) == 17
+    assert len(run("rules").stdout.splitlines()) == len(builtin().rules)
     assert "`seconds = 10`" in run("rules", "election-gap").stdout
     assert "did you mean 'election-gap'" in run("rules", "election-gaps").stderr
 

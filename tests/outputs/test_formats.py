@@ -52,7 +52,7 @@ def test_junit_has_one_test_per_rule_in_every_run():
         ["skipped"],
         [],
     )
-    assert (suite.get("tests"), suite.get("failures")) == ("17", "2")
+    assert (suite.get("tests"), suite.get("failures")) == (str(len(outcomes)), "2")
 
 
 def test_input_text_stays_text(hostile):
