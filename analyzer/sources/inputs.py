@@ -58,7 +58,8 @@ def open_inputs(inputs: Sequence[Input], journal: Journal, progress: Progress | 
 
 
 def _open(file: _File) -> BinaryIO:
-    return file.path.open("rb") if file.path else open(sys.stdin.fileno(), "rb", closefd=False)
+    """Unbuffered, because a buffered read of a pipe goes back to waiting without noticing Ctrl-C."""
+    return file.path.open("rb", 0) if file.path else open(sys.stdin.fileno(), "rb", 0, closefd=False)
 
 
 def _files(given: Input, several: bool, journal: Journal, progress: Progress | None) -> Iterator[_File]:

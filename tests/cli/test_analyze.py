@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -90,6 +91,8 @@ def start(tmp_path, *arguments):
 def test_ctrl_c_leaves_nothing_behind(tmp_path):
     with start(tmp_path, "analyze", "-") as process:
         process.stdin.write("\n".join(audit_lines("hot-loop")).encode())  # returns once it is reading
+        process.stdin.flush()
+        time.sleep(0.5)  # so that it waits for more
         process.send_signal(signal.SIGINT)
         assert (process.wait(30), process.stderr.read().strip()) == (130, b"leasehound: interrupted")
     assert list(tmp_path.iterdir()) == []
