@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
+from analyzer.model.partition import Partition
 from analyzer.model.prose import q
 from analyzer.model.report import RANK, Evidence, Finding, Incident, Step
 from analyzer.model.rule import Rule
@@ -23,13 +24,9 @@ def explain(findings: Iterable[Finding], rules: Mapping[str, Rule]) -> list[list
         return frozenset(rules[rule].explains).union(*map(effects, rules[rule].explains))
 
     ordered = sorted({finding.id: finding for finding in findings}.values(), key=_in_time)
-    leader = {finding.id: finding.id for finding in ordered}
+    place = {finding.id: index for index, finding in enumerate(ordered)}
+    joined = Partition(len(ordered))
     causes: dict[str, set[str]] = defaultdict(set)
-
-    def root(id: str) -> str:
-        while leader[id] != id:
-            leader[id] = id = leader[leader[id]]
-        return id
 
     for one, other in _neighbours(ordered):
         for cause, effect in ((one, other), (other, one)):
@@ -37,10 +34,10 @@ def explain(findings: Iterable[Finding], rules: Mapping[str, Rule]) -> list[list
                 causes[effect.id].add(cause.id)
             elif not (cause.rule == effect.rule and _bears_on(cause, effect)):
                 continue
-            leader[root(one.id)] = root(other.id)
+            joined.join(place[one.id], place[other.id])
     groups = defaultdict(list)
     for finding in ordered:
-        groups[root(finding.id)].append(replace(finding, explained_by=tuple(sorted(causes[finding.id]))))
+        groups[joined.root(place[finding.id])].append(replace(finding, explained_by=tuple(sorted(causes[finding.id]))))
     return list(groups.values())
 
 

@@ -80,7 +80,7 @@ def query(
     from analyzer.model.times import parse_bound
     from analyzer.outputs.files import check_outputs, write_output
     from analyzer.outputs.rows import render_rows
-    from analyzer.outputs.terminal import one_line
+    from analyzer.outputs.terminal import problem_line
     from analyzer.workflows.query import Query, run_query
 
     check_outputs([output], inputs)
@@ -89,7 +89,7 @@ def query(
         rows, problems = run_query(inputs, asked, progress)
     write_output(output, render_rows(rows.head(limit or len(rows)), format))
     for problem in problems:
-        click.echo(one_line(f"Problem: {problem.source}: {problem.message}"), err=True)
+        click.echo(problem_line(problem), err=True)
     if rows.is_empty():
         click.echo("No request matches.", err=True)
     if strict and problems:

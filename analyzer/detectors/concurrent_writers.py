@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, scoreboard
+from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, on_subjects_of, scoreboard
 from analyzer.detectors.support.findings import Witness, finding
 from analyzer.history.history import History
 from analyzer.history.requests import changes
@@ -35,8 +35,8 @@ def _returns(history: History, rule: Rule) -> pl.DataFrame:
     # People and API servers use one name from many addresses.
     replicas = [n for n, a in enumerate(history.writes.actors) if a.pod or a.namespace or a.log or history.locks_of(a)]
     rows = history.writes.without(rule.ignore_resources).filter(pl.col("who").is_in(replicas))
-    contended = rows.filter(~changes(SUBJECT), changes("who"))["subject"].to_physical().unique()
-    rows = rows.filter(SUBJECT.is_in(contended.implode())).sort(SUBJECT, "team", maintain_order=True)
+    contended = rows.filter(~changes(SUBJECT), changes("who"))
+    rows = on_subjects_of(rows, contended).sort(SUBJECT, "team", maintain_order=True)
     rows = rows.with_row_index("place").with_columns(after_peer=changes("who"))
     return (
         rows.sort(SUBJECT, "who", maintain_order=True)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, bursts, dense, scoreboard
+from analyzer.detectors.support.bursts import SUBJECT, bursts, dense, on_subjects_of, scoreboard
 from analyzer.detectors.support.fields import flips, snapshots
 from analyzer.detectors.support.findings import finding
 from analyzer.history.history import History
@@ -23,10 +23,8 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
     keys, window = [SUBJECT, pl.col("part").to_physical()], rule["window_seconds"]
     attempted = STORED | (pl.col("row") >= history.writes.first_logged)
     rows = history.writes.without(rule.ignore_resources).filter(attempted)
-    contended = rows.filter(~changes(SUBJECT), changes("team"))["subject"].to_physical().unique()
-    all_turns = (
-        rows.filter(SUBJECT.is_in(contended.implode())).sort(keys, maintain_order=True).filter(changes(*keys, "team"))
-    )
+    contended = rows.filter(~changes(SUBJECT), changes("team"))
+    all_turns = on_subjects_of(rows, contended).sort(keys, maintain_order=True).filter(changes(*keys, "team"))
     for burst in bursts(history.writes, dense(all_turns, keys, rule["turns"], window), keys, window):
         activity = burst.activity.where(attempted, pl.col("part") == burst.part)
         fighters = _fighters(history, activity.where(changes("team")), rule["turns"])

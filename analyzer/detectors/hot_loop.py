@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, dense
+from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, dense, on_subjects_of
 from analyzer.detectors.support.fields import changing_fields, snapshots
 from analyzer.detectors.support.findings import finding
 from analyzer.history.history import History
@@ -16,8 +16,8 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report an actor that rewrites one object again and again, unprovoked."""
     keys, window = [SUBJECT, pl.col("who")], rule["window_seconds"]
     stored = history.writes.without(rule.ignore_resources).filter(STORED)
-    busy = dense(stored, [SUBJECT], rule["writes"], window)["subject"].to_physical().unique()
-    rows = stored.filter(SUBJECT.is_in(busy.implode())).sort(keys, maintain_order=True)
+    busy = dense(stored, [SUBJECT], rule["writes"], window)
+    rows = on_subjects_of(stored, busy).sort(keys, maintain_order=True)
     for burst in bursts(history.writes, dense(rows, keys, rule["writes"], window), keys, window):
         own = burst.activity.where(STORED, pl.col("who") == burst.who)
         if len(burst.activity.where(pl.col("who") != burst.who)) * 5 > len(own):

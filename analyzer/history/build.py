@@ -92,7 +92,7 @@ def _logged_writes(processes: list[Process], locks: list[Lock]) -> list[Observat
 
 def _deletions(requests: Requests, inventory: Inventory, cast: Cast) -> dict[Actor, list[Observation]]:
     pods = {f"/pods/{actor.namespace}/{actor.pod}" for actor in requests.actors.values() if actor.pod}
-    codes = [code for code, key in requests.distinct("subject").items() if key in pods]
+    codes = [code for code, key in requests.subjects.items() if key in pods]
     deleted = (pl.col("verb") == "delete") & (pl.col("kind") == Kind.WROTE) & code_of("subject").is_in(codes)
     found = defaultdict(list)
     for seen in requests.observations(requests.select(deleted, "time").sort("time")["row"]):

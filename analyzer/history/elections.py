@@ -35,7 +35,7 @@ class Elections:
     def __init__(self, requests: Requests, processes: list[Process], records: list[Observation], cast: Cast) -> None:
         self.locks: dict[tuple[str, str, str], Lock] = {}
         self._cast = cast
-        subjects = {code: ObjectRef.from_key(key) for code, key in requests.distinct("subject").items()}
+        subjects = {code: ObjectRef.from_key(key) for code, key in requests.subjects.items()}
         lines = [line for process in processes for line in process.lines if line.kind in _ON_LOCK]
         named = {seen.subject.path for seen in (*lines, *records) if seen.subject}
         codes, for_life = find_locks(requests, subjects, named)

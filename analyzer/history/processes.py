@@ -7,6 +7,7 @@ from functools import cached_property
 
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.observation import Kind, Observation
+from analyzer.model.partition import Partition
 from analyzer.parsers.logs.log import Log, LogLine
 from analyzer.sources.layouts import Origin
 
@@ -64,13 +65,7 @@ def _fullness(origin: Origin) -> tuple[bool, ...]:
 def _group(logs: list[Log]) -> list[list[Log]]:
     """Two logs are one process's if their paths say so, or if they share a line that no one else could write."""
     logs = sorted(logs, key=lambda log: log.source)
-    leader = list(range(len(logs)))
-
-    def root(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = index = leader[leader[index]]
-        return index
-
+    copies = Partition(len(logs))
     first_with: dict[object, int] = {}
     for index, log in enumerate(logs):
         same_content = tuple(line.digest for line in log.lines)
@@ -79,10 +74,10 @@ def _group(logs: list[Log]) -> list[list[Log]]:
             other = first_with.setdefault(key, index)
             pods = {log.origin.pod, logs[other].origin.pod} - {""}
             if len(pods) < 2:
-                leader[root(index)] = root(other)
+                copies.join(index, other)
     groups = defaultdict(list)
     for index, log in enumerate(logs):
-        groups[root(index)].append(log)
+        groups[copies.root(index)].append(log)
     return list(groups.values())
 
 

@@ -34,6 +34,7 @@ class Requests:
         self._table = pl.DataFrame(columns)
         self._wanted = _first_copies(self._table)
         self.actors = {code: _actor(key) for code, key in self.distinct("actor").items()}
+        self.subjects = self.distinct("subject")
         self.resolve: Callable[[Actor], Actor] = lambda actor: actor
 
     def __len__(self) -> int:
@@ -91,7 +92,7 @@ def _first_copies(table: pl.DataFrame) -> pl.Series:
         return pl.repeat(True, len(table), eager=True)
     earlier_end = pl.col("time").shift()
     copies = (
-        table.select("time", "took", "source", "line", "verb", "uuid", "text", code_of("actor"), id=ids)
+        table.select("time", "took", "source", "line", "verb", "uuid", "text", id=ids)
         .with_row_index("row")
         .filter(pl.col("id").is_in(repeated.implode()))
         .sort("id", SENT, "source", "line")

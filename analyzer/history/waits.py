@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from analyzer.history.locks import Lock, Streak, Term, Wait
+from analyzer.history.overlaps import CLOCK_SLACK
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind
 
 _WAITING = (Kind.CAMPAIGNED, Kind.POLLED, Kind.OWNER_GONE, Kind.DENIED, Kind.FAILED)
-_CLOCK_SLACK = 1.0
 
 
 def find_waits(lock: Lock, around: Surroundings) -> list[Wait]:
@@ -44,7 +44,7 @@ def _between_terms(streaks: list[Streak], terms: list[Term]) -> dict[int, list[S
         previous = terms[index - 1] if index else None
         if previous and streak.kind is Kind.CAMPAIGNED:
             # The node's clock may put the line just after the acquisition that it led to.
-            index -= streak.process is previous.process and streak.first.time - previous.start < _CLOCK_SLACK
+            index -= streak.process is previous.process and streak.first.time - previous.start < CLOCK_SLACK
         elif previous and _is_as_leader(streak, previous):
             continue
         groups[index].append(streak)
@@ -58,4 +58,4 @@ def _is_as_leader(streak: Streak, term: Term) -> bool:
     if not streak.process or streak.process is not term.process:
         return False
     campaigns = streak.process.of(Kind.CAMPAIGNED)
-    return not any(term.start + _CLOCK_SLACK < line.time <= streak.first.time for line in campaigns)
+    return not any(term.start + CLOCK_SLACK < line.time <= streak.first.time for line in campaigns)

@@ -113,9 +113,9 @@ class Writes:
         resolved = {code: cast.resolve(actor) for code, actor in requests.actors.items()}
         self.actors = sorted({*resolved.values(), *(line.actor for line in logged)}, key=repr)
         self._numbers = {actor: number for number, actor in enumerate(self.actors)}
-        self.workloads = sorted({cast.workload(actor) for actor in self.actors})
-        teams = {workload: number for number, workload in enumerate(self.workloads)}
-        unnamed = [code for code, key in requests.distinct("subject").items() if key.endswith("/")]
+        workloads = sorted({cast.workload(actor) for actor in self.actors})
+        teams = {workload: number for number, workload in enumerate(workloads)}
+        unnamed = [code for code, key in requests.subjects.items() if key.endswith("/")]
         who = {code: self._numbers[actor] for code, actor in resolved.items()}
         audited = requests.select(
             pl.col("kind").is_in([Kind.WROTE.value, Kind.CONFLICTED.value])

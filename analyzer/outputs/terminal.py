@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from analyzer.model.prose import count, duration, listing, spans
-from analyzer.model.report import Finding, Incident, Report
+from analyzer.model.report import Finding, Incident, Problem, Report
 from analyzer.outputs.phrases import alarms, inert, members, unjudged, verdict, what_was_read, when
 
 STYLES = {"critical": "bold red", "warning": "bold yellow", "info": "dim"}
@@ -71,7 +71,7 @@ def _footer(report: Report) -> Iterator[Text]:
         yield Text(f"The audit log has {count(len(coverage.holes), 'hole')}, which no rule can see into.")
     yield from (prose(f"Assumed: {assumption}", "dim") for assumption in coverage.assumptions[:8])
     for problem in coverage.problems[:_MOST_PROBLEMS]:
-        yield Text(one_line(f"Problem: {problem.source}: {problem.message}"), "yellow")
+        yield Text(problem_line(problem), "yellow")
     if len(coverage.problems) > _MOST_PROBLEMS:
         yield Text(f"The report lists {len(coverage.problems) - _MOST_PROBLEMS:,} more problems.", "yellow")
 
@@ -94,7 +94,11 @@ def leaders(report: Report) -> Iterator[Text]:
         yield Text(one_line(f"  {term.holder:<{min(width, 60)}}  {start} {end:<14}  {ending}{gap}"))
     if not report.terms:
         yield Text(f"No leadership term appears in {what_was_read(report.coverage)}.")
-    yield from (Text(one_line(f"Problem: {p.source}: {p.message}"), "yellow") for p in report.coverage.problems)
+    yield from (Text(problem_line(p), "yellow") for p in report.coverage.problems)
+
+
+def problem_line(problem: Problem) -> str:
+    return one_line(f"Problem: {problem.source}: {problem.message}")
 
 
 def one_line(text: str) -> str:

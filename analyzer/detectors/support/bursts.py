@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analyzer.history.requests import changes
+from analyzer.history.requests import changes, code_of
 from analyzer.history.writes import Activity, Writes
 from analyzer.model.identity import ObjectRef
 from analyzer.model.prose import count, q
 
-SUBJECT = pl.col("subject").to_physical()
+SUBJECT = code_of("subject")
 _MOST_PER_WORKLOAD = 20
 
 
@@ -36,6 +36,11 @@ class Burst:
 
 def describe(subject: ObjectRef) -> str:
     return f"{subject.kind if subject.kind[0].isupper() or not subject.resource else q(subject.kind)} {q(subject.path)}"
+
+
+def on_subjects_of(rows: pl.DataFrame, some: pl.DataFrame) -> pl.DataFrame:
+    """The rows on the objects that occur in `some`. Narrowing first keeps the sort that follows small."""
+    return rows.filter(SUBJECT.is_in(some["subject"].to_physical().unique().implode()))
 
 
 def dense(rows: pl.DataFrame, keys: list[pl.Expr], least: float, window: float) -> pl.DataFrame:
