@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from os import PathLike
 
-from analyzer.config import Config, load_config
 from analyzer.detectors import detect_all
-from analyzer.figures import draw
 from analyzer.history.build import build_history
-from analyzer.history.coverage import describe_coverage
-from analyzer.history.locks import Lock
-from analyzer.incidents import explain, form_incidents
+from analyzer.history.elections.locks import Lock
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.report import Report, Tenure
 from analyzer.model.times import moment, parse_bound, parse_zone
 from analyzer.parsers.audit.observations import ANALYSIS
 from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
-from analyzer.privacy import known_names, redacted, without_credentials
-from analyzer.selection import Selection, suppress
+from analyzer.report.coverage import describe_coverage
+from analyzer.report.figures import draw
+from analyzer.report.incidents import explain, form_incidents
+from analyzer.report.redaction import known_names, redacted, without_credentials
+from analyzer.report.selection import Selection, suppress
+from analyzer.rulebook.config import Config, load_config
 from analyzer.sources.inputs import EXPECTED, Input, open_inputs
 from analyzer.sources.stream import Progress
 

@@ -4,9 +4,9 @@ import re
 import pytest
 
 import analyzer
-from analyzer.config import builtin, load_config
-from analyzer.history.needs import NEEDS
 from analyzer.outputs.rule_reference import rule_reference
+from analyzer.report.needs import NEEDS
+from analyzer.rulebook.config import builtin, load_config
 from tests.support import DATA, ROOT, alarms, report_of, write
 
 RULES = builtin().rules

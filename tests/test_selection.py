@@ -1,7 +1,7 @@
 import pytest
 
 import analyzer
-from analyzer.selection import failing
+from analyzer.report.selection import failing
 from tests.support import case, only, problems
 
 

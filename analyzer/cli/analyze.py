@@ -56,7 +56,7 @@ def analyze(
     from analyzer.outputs.junit import render_junit
     from analyzer.outputs.markdown import render_markdown
     from analyzer.outputs.terminal import one_line, summary
-    from analyzer.selection import failing
+    from analyzer.report.selection import failing
     from analyzer.sources.urls import is_url, public
 
     check_outputs([output, json, junit, markdown], [*inputs, *filter(None, [settings["config"]])])

@@ -15,10 +15,10 @@ def rules(id: str | None, config: str | None, audit_policy: bool) -> None:
       leasehound rules election-gap
       leasehound rules --audit-policy > audit-policy.yaml
     """
-    from analyzer.config import load_config, one_of
     from analyzer.model.data import data_folder
     from analyzer.outputs.files import write_output
     from analyzer.outputs.rule_reference import rule_index, rule_page
+    from analyzer.rulebook.config import load_config, one_of
 
     known = load_config(config).rules
     if audit_policy:

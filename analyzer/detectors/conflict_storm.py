@@ -3,10 +3,10 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, dense, peak, scoreboard
 from analyzer.detectors.support.findings import finding
+from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, peak, scoreboard
+from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
-from analyzer.history.writes import STORED, Activity
 from analyzer.model.observation import Observation
 from analyzer.model.prose import count, duration, names, q
 from analyzer.model.report import Finding

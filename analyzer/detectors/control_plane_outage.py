@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analyzer.detectors.support.findings import Witness, finding
-from analyzer.history.causes import IN_WORDS, Cause
+from analyzer.history.elections.causes import IN_WORDS, Cause
+from analyzer.history.elections.locks import End, Lock, Term
 from analyzer.history.history import History
-from analyzer.history.locks import End, Lock, Term
 from analyzer.model.observation import Observation
 from analyzer.model.prose import clock, count, duration, names, q
 from analyzer.model.report import Finding

@@ -2,12 +2,12 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, bursts, dense, on_subjects_of, scoreboard
-from analyzer.detectors.support.fields import flips, snapshots
 from analyzer.detectors.support.findings import finding
+from analyzer.history.audit.bursts import SUBJECT, bursts, dense, on_subjects_of, scoreboard
+from analyzer.history.audit.fields import flips, snapshots
+from analyzer.history.audit.requests import changes
+from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
-from analyzer.history.requests import changes
-from analyzer.history.writes import STORED, Activity
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, duration, names, q

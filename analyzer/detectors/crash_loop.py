@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from analyzer.detectors.support.findings import finding, pod_status
+from analyzer.history.actors.processes import Process
+from analyzer.history.audit.writes import STORED
+from analyzer.history.elections.locks import End
 from analyzer.history.history import History
-from analyzer.history.locks import End
-from analyzer.history.processes import Process
-from analyzer.history.writes import STORED
 from analyzer.model.identity import Actor
 from analyzer.model.inventory import Container
 from analyzer.model.observation import Kind, Observation

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import handover_witnesses
 from analyzer.detectors.support.findings import finding
-from analyzer.history.handovers import divide
+from analyzer.history.elections.handovers import divide
+from analyzer.history.elections.locks import End, Handover, Lock
 from analyzer.history.history import History
-from analyzer.history.locks import End, Handover, Lock
 from analyzer.model.prose import duration, listing, q
 from analyzer.model.report import Finding, Share
 from analyzer.model.rule import Rule

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import SUBJECT, Burst, bursts, dense, on_subjects_of
-from analyzer.detectors.support.fields import changing_fields, snapshots
 from analyzer.detectors.support.findings import finding
+from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, on_subjects_of
+from analyzer.history.audit.fields import changing_fields, snapshots
+from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
-from analyzer.history.writes import STORED, Activity
 from analyzer.model.prose import count, duration, names, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule

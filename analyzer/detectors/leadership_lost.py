@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import REMEDIES, UNKNOWN_REMEDY, attempts, ending_note
 from analyzer.detectors.support.findings import finding
-from analyzer.history.causes import IN_WORDS, Cause, cause_of
+from analyzer.history.actors.processes import Process
+from analyzer.history.elections.causes import IN_WORDS, Cause, cause_of
+from analyzer.history.elections.locks import End, Lock, Term
 from analyzer.history.history import History
-from analyzer.history.locks import End, Lock, Term
-from analyzer.history.processes import Process
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import count, duration, q, shorten
 from analyzer.model.report import Finding

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import acquisition, handover_witnesses, owner_is_dead
 from analyzer.detectors.support.findings import finding, pod_status
-from analyzer.history.causes import UNREACHABLE, Cause, cause_of
-from analyzer.history.handovers import divide
+from analyzer.history.elections.causes import UNREACHABLE, Cause, cause_of
+from analyzer.history.elections.handovers import divide
+from analyzer.history.elections.locks import End, Handover, Lock, Release
 from analyzer.history.history import History
-from analyzer.history.locks import End, Handover, Lock, Release
 from analyzer.model.observation import Kind
 from analyzer.model.prose import duration, q
 from analyzer.model.report import Finding

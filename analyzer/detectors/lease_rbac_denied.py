@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from analyzer.detectors.support.elections import attempts, lasts
 from analyzer.detectors.support.findings import finding
 from analyzer.detectors.support.rbac import Request, manifest, near_miss
-from analyzer.history.causes import Cause, cause_of
+from analyzer.history.elections.causes import Cause, cause_of
+from analyzer.history.elections.locks import FAILURES, End, Lock, Streak
 from analyzer.history.history import History
-from analyzer.history.locks import FAILURES, End, Lock, Streak
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, duration, q
 from analyzer.model.report import Finding

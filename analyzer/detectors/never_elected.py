@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import REMEDIES, UNKNOWN_REMEDY, attempts, hopeless_waits, lasts
 from analyzer.detectors.support.findings import finding
-from analyzer.history.causes import IN_WORDS, main_cause
+from analyzer.history.elections.causes import IN_WORDS, main_cause
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, duration, names, q, shorten

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import acquisition, owner_is_dead
 from analyzer.detectors.support.findings import finding, pod_status
+from analyzer.history.elections.locks import End, Lock, Term, Wait
 from analyzer.history.history import History
-from analyzer.history.locks import End, Lock, Term, Wait
 from analyzer.model.observation import Kind
 from analyzer.model.prose import duration, q
 from analyzer.model.report import Finding

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import handover_witnesses, is_rollout
 from analyzer.detectors.support.findings import finding
-from analyzer.history.handovers import divide
+from analyzer.history.elections.handovers import divide
+from analyzer.history.elections.locks import POLL_JITTER
 from analyzer.history.history import History
-from analyzer.history.locks import POLL_JITTER
 from analyzer.model.prose import duration, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule

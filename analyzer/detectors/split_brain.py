@@ -2,13 +2,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from analyzer.detectors.support.bursts import describe
 from analyzer.detectors.support.elections import acquisition
 from analyzer.detectors.support.findings import finding
-from analyzer.history.causes import Cause
+from analyzer.history.audit.bursts import describe
+from analyzer.history.elections.causes import Cause
+from analyzer.history.elections.locks import End, Lock, Overlap, Term
+from analyzer.history.elections.overlaps import CLOCK_SLACK
 from analyzer.history.history import History
-from analyzer.history.locks import End, Lock, Overlap, Term
-from analyzer.history.overlaps import CLOCK_SLACK
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, duration, q

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.elections import acquisition
 from analyzer.detectors.support.findings import finding, pod_status
+from analyzer.history.elections.locks import End, Wait
 from analyzer.history.history import History
-from analyzer.history.locks import End, Wait
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind
 from analyzer.model.prose import duration, q

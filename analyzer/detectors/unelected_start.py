@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from analyzer.detectors.support.findings import finding
+from analyzer.history.actors.processes import Process
 from analyzer.history.history import History
-from analyzer.history.processes import Process
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import q
 from analyzer.model.report import Finding

@@ -3,14 +3,14 @@ from typing import Any
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import describe
 from analyzer.detectors.support.elections import acquisition, attempts, hopeless_waits, lasts
 from analyzer.detectors.support.findings import Witness, dumped, finding
+from analyzer.history.audit.bursts import describe
+from analyzer.history.audit.requests import SENT
+from analyzer.history.audit.writes import Activity
+from analyzer.history.elections.locks import Lock, Term
+from analyzer.history.elections.overlaps import CLOCK_SLACK
 from analyzer.history.history import History
-from analyzer.history.locks import Lock, Term
-from analyzer.history.overlaps import CLOCK_SLACK
-from analyzer.history.requests import SENT
-from analyzer.history.writes import Activity
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.prose import count, q
 from analyzer.model.report import Finding

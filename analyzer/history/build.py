@@ -6,21 +6,21 @@ from functools import partial
 
 import polars as pl
 
-from analyzer.history.cast import Cast
+from analyzer.history.actors.cast import Cast
+from analyzer.history.actors.processes import Process, rebuild_processes
+from analyzer.history.audit.holes import audit_span
+from analyzer.history.audit.requests import Requests, code_of
+from analyzer.history.audit.writes import Writes
 from analyzer.history.clock import resolve_times
-from analyzer.history.elections import Elections
-from analyzer.history.endings import end_terms
-from analyzer.history.handovers import find_handovers
+from analyzer.history.elections.discovery import Elections
+from analyzer.history.elections.endings import end_terms
+from analyzer.history.elections.handovers import find_handovers
+from analyzer.history.elections.locks import Lock
+from analyzer.history.elections.overlaps import find_overlaps
+from analyzer.history.elections.surroundings import Surroundings
+from analyzer.history.elections.terms import find_terms
+from analyzer.history.elections.waits import find_waits
 from analyzer.history.history import History
-from analyzer.history.holes import audit_span
-from analyzer.history.locks import Lock
-from analyzer.history.overlaps import find_overlaps
-from analyzer.history.processes import Process, rebuild_processes
-from analyzer.history.requests import Requests, code_of
-from analyzer.history.surroundings import Surroundings
-from analyzer.history.terms import find_terms
-from analyzer.history.waits import find_waits
-from analyzer.history.writes import Writes
 from analyzer.model.identity import Actor
 from analyzer.model.inventory import Inventory
 from analyzer.model.observation import Kind, Observation

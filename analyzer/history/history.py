@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from analyzer.history.cast import Cast
-from analyzer.history.holes import AuditSpan
-from analyzer.history.locks import Handover, Lock, Term
-from analyzer.history.processes import Process
-from analyzer.history.surroundings import Surroundings
-from analyzer.history.writes import Writes
+from analyzer.history.actors.cast import Cast
+from analyzer.history.actors.processes import Process
+from analyzer.history.audit.holes import AuditSpan
+from analyzer.history.audit.writes import Writes
+from analyzer.history.elections.locks import Handover, Lock, Term
+from analyzer.history.elections.surroundings import Surroundings
 from analyzer.model.identity import Actor
 from analyzer.model.inventory import Inventory
 from analyzer.model.journal import Journal

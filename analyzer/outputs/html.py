@@ -15,7 +15,7 @@ from analyzer.model.report import Finding, Incident, Report
 from analyzer.model.times import rfc3339
 from analyzer.outputs import html_text, phrases
 from analyzer.outputs.markdown import incident_markdown
-from analyzer.selection import namespaces_of
+from analyzer.report.selection import namespaces_of
 
 # Prow inlines the whole file, so each part has a share of 3 MB. What does not fit is counted instead.
 _FINDING_BYTES = 1_200_000

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from analyzer.config import builtin
-from analyzer.history.needs import NEEDS
 from analyzer.model.rule import Rule
+from analyzer.report.needs import NEEDS
+from analyzer.rulebook.config import builtin
 
 
 def rule_index(rules: Iterable[Rule]) -> Iterator[str]:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from analyzer.config import load_config
 from analyzer.model.errors import LeasehoundError
 from analyzer.outputs.files import write_output
 from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.pipeline import analyze
+from analyzer.rulebook.config import load_config
 from analyzer.sources.stream import printable
 from analyzer.sources.urls import is_url, public
 from analyzer.workflows.executors import on_dask, on_processes

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import polars as pl
 
-from analyzer.history.requests import changes
+from analyzer.history.audit.requests import changes
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.report import Problem
 from analyzer.parsers.audit.columns import LINE

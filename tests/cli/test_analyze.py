@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from analyzer.config import builtin
+from analyzer.rulebook.config import builtin
 from tests.support import audit_lines, case, run, write
 
 

@@ -4,12 +4,12 @@ from xml.etree import ElementTree
 import jsonschema
 import pytest
 
-from analyzer.config import builtin
 from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.outputs.junit import render_junit
 from analyzer.outputs.markdown import render_markdown
 from analyzer.outputs.terminal import summary
+from analyzer.rulebook.config import builtin
 from tests.support import DATA, LOSE, ROOT, alarms, event, klog, polls, report_of, term
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())

@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from analyzer.config import builtin
 from analyzer.parsers.logs.formats import parse_line
 from analyzer.parsers.logs.messages import recognise
+from analyzer.rulebook.config import builtin
 from tests.support import (
     ACQUIRE,
     CAMPAIGN,

@@ -1,9 +1,9 @@
 """Phrases and witnesses that the election rules share."""
 
 from analyzer.detectors.support.findings import Witness
-from analyzer.history.causes import Cause
+from analyzer.history.elections.causes import Cause
+from analyzer.history.elections.locks import End, Handover, Lock, Streak, Term, Wait
 from analyzer.history.history import History
-from analyzer.history.locks import End, Handover, Lock, Streak, Term, Wait
 from analyzer.model.observation import Kind
 from analyzer.model.prose import q
 from analyzer.model.times import UNTIMED_BEFORE

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import Any
 
+from analyzer.history.elections.locks import Lock
 from analyzer.history.history import History
-from analyzer.history.locks import Lock
 from analyzer.model.credentials import cut_at_credential, hide_credentials
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.inventory import Pod

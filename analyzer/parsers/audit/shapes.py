@@ -10,6 +10,7 @@ from analyzer.model.times import epoch, moment, rfc3339
 from analyzer.records.envelopes import Json, embedded_json
 
 POD_NAME = "authentication.kubernetes.io/pod-name"
+POD_UID = "authentication.kubernetes.io/pod-uid"
 DECISION = "authorization.k8s.io/decision"
 
 _GRPC = {0: 200, 3: 400, 4: 504, 5: 404, 6: 409, 7: 403, 8: 429, 9: 400, 10: 409, 13: 500, 14: 503, 16: 401}
@@ -50,7 +51,6 @@ def canonical(value: Json) -> bytes:
     done = _time(*times, (_get(event, "metadata", dict) or {}).get("creationTimestamp"))
     if not (done and _get(event, "verb", str)):
         raise Malformed("it has no verb or no readable time")
-    pod = _dotted(_get(user, "extra", dict) or {}, POD_NAME)
     code = status.get("code")
     if code is not None and not re.fullmatch(r"[0-9]{1,3}(\.0)?", str(code)):
         raise Malformed("its field code has the wrong type")
@@ -61,8 +61,8 @@ def canonical(value: Json) -> bytes:
         "stage": _get(event, "stage", str) or "ResponseComplete",
         "requestURI": uri,
         "verb": event["verb"],
-        "user": {"username": _get(user, "username", str), "extra": {POD_NAME: _strings(pod)}},
-        "impersonatedUser": {"username": _get(_get(event, "impersonatedUser", dict) or {}, "username", str)},
+        "user": _caller(user),
+        "impersonatedUser": _caller(_get(event, "impersonatedUser", dict) or {}),
         "sourceIPs": _strings(event.get("sourceIPs")),
         "userAgent": _get(event, "userAgent", str),
         "objectRef": {key: str(item) for key, item in target.items() if isinstance(item, str | int)},
@@ -97,6 +97,12 @@ def from_legacy_text(text: str) -> Json | None:
         "responseStatus": {"code": found.get("response")},
         "stageTimestamp": time.rpartition(" ")[2],
     }
+
+
+def _caller(user: Json) -> Json:
+    extra = _get(user, "extra", dict) or {}
+    pod = {key: _strings(_dotted(extra, key)) for key in (POD_NAME, POD_UID)}
+    return {"username": _get(user, "username", str), "extra": pod}
 
 
 def _from_aks(row: Json) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from analyzer.history.requests import SENT, Requests, changes, code_of
+from analyzer.history.audit.requests import SENT, Requests, changes, code_of
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind
 

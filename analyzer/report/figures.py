@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from analyzer.detectors.support.bursts import describe
 from analyzer.detectors.support.findings import quotation
+from analyzer.history.audit.bursts import describe
+from analyzer.history.audit.writes import STORED, Activity
+from analyzer.history.elections.locks import End, Lock
 from analyzer.history.history import History
-from analyzer.history.locks import End, Lock
-from analyzer.history.writes import STORED, Activity
 from analyzer.model.figure import OVERVIEW, Citation, Figure, Lane, Mark
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.observation import Kind, Observation

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from analyzer.history.cast import Cast
-from analyzer.history.lock_traffic import SILENT_PERIODS
-from analyzer.history.locks import Lock, Streak, Term
-from analyzer.history.processes import Process
+from analyzer.history.actors.cast import Cast
+from analyzer.history.actors.processes import Process
+from analyzer.history.elections.lock_traffic import SILENT_PERIODS
+from analyzer.history.elections.locks import Lock, Streak, Term
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind, Observation
 

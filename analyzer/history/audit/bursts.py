@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analyzer.history.requests import changes, code_of
-from analyzer.history.writes import Activity, Writes
+from analyzer.history.audit.requests import changes, code_of
+from analyzer.history.audit.writes import Activity, Writes
 from analyzer.model.identity import ObjectRef
 from analyzer.model.prose import count, q
 

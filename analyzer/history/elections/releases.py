@@ -1,6 +1,6 @@
 """Tells whether an old leader released its lock, from the best evidence there is."""
 
-from analyzer.history.locks import POLL_JITTER, End, Handover, Lock, Release, Streak, Wait
+from analyzer.history.elections.locks import POLL_JITTER, End, Handover, Lock, Release, Streak, Wait
 from analyzer.model.observation import Kind
 from analyzer.model.prose import duration
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from analyzer.history.causes import Cause, cause_of
-from analyzer.history.processes import Process
+from analyzer.history.actors.processes import Process
+from analyzer.history.elections.causes import Cause, cause_of
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import q

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from analyzer.history.cast import Cast
-from analyzer.history.locks import Lock, Streak
+from analyzer.history.actors.cast import Cast
+from analyzer.history.elections.locks import Lock, Streak
 from analyzer.model.observation import Kind
 
 _CLOCK_SKEW = 0.75

@@ -2,11 +2,11 @@
 
 from itertools import takewhile
 
-from analyzer.history.causes import Cause, cause_of, main_cause
-from analyzer.history.lock_traffic import SILENT_PERIODS
-from analyzer.history.locks import End, Lock, Streak, Term
-from analyzer.history.processes import LONGEST_SHUTDOWN, Process
-from analyzer.history.surroundings import Surroundings
+from analyzer.history.actors.processes import LONGEST_SHUTDOWN, Process
+from analyzer.history.elections.causes import Cause, cause_of, main_cause
+from analyzer.history.elections.lock_traffic import SILENT_PERIODS
+from analyzer.history.elections.locks import End, Lock, Streak, Term
+from analyzer.history.elections.surroundings import Surroundings
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind, Observation
 

@@ -9,8 +9,8 @@ from typing import Any
 import orjson
 import polars as pl
 
-from analyzer.history.cast import Cast
-from analyzer.history.requests import Requests, changes, code_of
+from analyzer.history.actors.cast import Cast
+from analyzer.history.audit.requests import Requests, changes, code_of
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.times import UNTIMED_BEFORE

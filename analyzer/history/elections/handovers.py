@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from analyzer.history.cast import Cast
-from analyzer.history.holes import AuditSpan
-from analyzer.history.lock_traffic import VersionClock
-from analyzer.history.locks import End, Handover, Lock, Wait
-from analyzer.history.releases import judge_release
+from analyzer.history.actors.cast import Cast
+from analyzer.history.audit.holes import AuditSpan
+from analyzer.history.elections.lock_traffic import VersionClock
+from analyzer.history.elections.locks import End, Handover, Lock, Wait
+from analyzer.history.elections.releases import judge_release
 from analyzer.model.observation import Kind
 from analyzer.model.times import UNTIMED_BEFORE
 

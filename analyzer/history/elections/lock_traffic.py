@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analyzer.history.locks import Streak
-from analyzer.history.requests import SENT, Requests, changes, code_of
+from analyzer.history.audit.requests import SENT, Requests, changes, code_of
+from analyzer.history.elections.locks import Streak
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind
 from analyzer.parsers.audit.observations import KIND

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 
-from analyzer.history.cast import Cast
-from analyzer.history.holes import AuditSpan
-from analyzer.history.processes import Process
+from analyzer.history.actors.cast import Cast
+from analyzer.history.actors.processes import Process
+from analyzer.history.audit.holes import AuditSpan
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Observation
 from analyzer.model.times import UNTIMED_BEFORE

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import polars as pl
 
-from analyzer.history.cast import Cast
-from analyzer.history.identities import join_identities
-from analyzer.history.lock_objects import find_locks, is_heartbeat
-from analyzer.history.lock_traffic import VersionClock, reduce_traffic
-from analyzer.history.locks import FAILURES, Lock, Streak
-from analyzer.history.processes import Process
-from analyzer.history.requests import Requests, code_of
+from analyzer.history.actors.cast import Cast
+from analyzer.history.actors.identities import join_identities
+from analyzer.history.actors.processes import Process
+from analyzer.history.audit.requests import Requests, code_of
+from analyzer.history.elections.lock_objects import find_locks, is_heartbeat
+from analyzer.history.elections.lock_traffic import VersionClock, reduce_traffic
+from analyzer.history.elections.locks import FAILURES, Lock, Streak
 from analyzer.model.identity import Actor, ObjectRef
 from analyzer.model.observation import Kind, Observation
 

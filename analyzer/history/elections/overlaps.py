@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from analyzer.history.causes import Cause
-from analyzer.history.locks import End, Lock, Overlap, Term
-from analyzer.history.writes import Activity, Writes
+from analyzer.history.audit.writes import Activity, Writes
+from analyzer.history.elections.causes import Cause
+from analyzer.history.elections.locks import End, Lock, Overlap, Term
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.times import UNTIMED_BEFORE

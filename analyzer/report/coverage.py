@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from analyzer.history.history import History
-from analyzer.history.needs import NEEDS
 from analyzer.model.report import Coverage, Hole, Judgement, SourceRead
 from analyzer.model.rule import Rule
 from analyzer.model.times import moment
 from analyzer.parsers.harvest import AUDIT, LOG
+from analyzer.report.needs import NEEDS
 
 
 def describe_coverage(history: History, rules: Mapping[str, Rule], fired: set[str]) -> Coverage:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from analyzer.history.requests import Requests, code_of
+from analyzer.history.audit.requests import Requests, code_of
 
 _SHORTEST = 8.0
 _WITNESS_WINDOW = 30.0

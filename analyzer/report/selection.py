@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-from analyzer.config import Suppression
-from analyzer.incidents import root_of
 from analyzer.model.prose import listing, names
 from analyzer.model.report import RANK, Coverage, Finding, Judgement, Problem, Report
 from analyzer.model.times import rfc3339
+from analyzer.report.incidents import root_of
+from analyzer.rulebook.config import Suppression
 
 _SHARED_FATE = "control-plane-outage"
 

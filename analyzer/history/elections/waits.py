@@ -4,9 +4,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.history.locks import Lock, Streak, Term, Wait
-from analyzer.history.overlaps import CLOCK_SLACK
-from analyzer.history.surroundings import Surroundings
+from analyzer.history.elections.locks import Lock, Streak, Term, Wait
+from analyzer.history.elections.overlaps import CLOCK_SLACK
+from analyzer.history.elections.surroundings import Surroundings
 from analyzer.model.identity import Actor
 from analyzer.model.observation import Kind
 

@@ -1,0 +1,1 @@
+"""Who acted: pods, their runs, and the author of each record."""

@@ -1,0 +1,1 @@
+"""What the audit log shows: requests, holes, writes and bursts."""

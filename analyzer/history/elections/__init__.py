@@ -1,0 +1,1 @@
+"""Each lock's story: who led, who waited, and how each term ended."""

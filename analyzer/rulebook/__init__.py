@@ -1,0 +1,1 @@
+"""Loads rules/ and the user's --config."""
