@@ -42,6 +42,7 @@ bench: .venv/has-dev
 
 docs: .venv/has-test
 	$(BIN)/python -m analyzer.outputs.rule_reference > docs/rules.md
+	$(BIN)/python -m analyzer.outputs.schema > docs/report.schema.json
 
 screenshot: .venv/has-dev
 	$(BIN)/leasehound analyze samples/baremetal-overlap -o build/sample.html >/dev/null

@@ -1,23 +1,20 @@
 """The stages, in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from os import PathLike
 
 from analyzer.detectors import detect_all
 from analyzer.history.build import build_history
-from analyzer.history.elections.locks import Lock
 from analyzer.model.errors import LeasehoundError
-from analyzer.model.report import Report, Tenure
-from analyzer.model.times import moment, parse_bound, parse_zone
+from analyzer.model.report import Report
+from analyzer.model.times import parse_bound, parse_zone
 from analyzer.parsers.audit.observations import ANALYSIS
 from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
-from analyzer.report.coverage import describe_coverage
-from analyzer.report.figures import draw
-from analyzer.report.incidents import explain, form_incidents
+from analyzer.report.assemble import assemble
 from analyzer.report.redaction import known_names, redacted, without_credentials
-from analyzer.report.selection import Selection, suppress
+from analyzer.report.selection import Selection
 from analyzer.rulebook.config import Config, load_config
 from analyzer.sources.inputs import EXPECTED, Input, open_inputs
 from analyzer.sources.stream import Progress
@@ -33,6 +30,7 @@ def analyze(
     year: int | None = None,
     timezone: str | None = None,
     redact: bool = False,
+    include_expected: bool = False,
     progress: Progress | None = None,
 ) -> Report:
     """Diagnose files, folders, archives or URLs; `"-"` is standard input.
@@ -48,24 +46,9 @@ def analyze(
     if year is not None and not 2001 <= year <= 2200:
         raise LeasehoundError(f"{year} is not a usable year; expected four digits, such as 2024")
 
-    history = build_history(_read(inputs, settings, progress), year, zone)
-    found = [suppress(finding, settings.suppressions) for finding in detect_all(history, settings.rules.values())]
-    groups = list(selection.apply(explain(found, settings.rules)))
-    incidents = form_incidents(groups, settings.rules)
-    findings = {finding.id: finding for group in groups for finding in group}
-    coverage = describe_coverage(history, settings.rules, fired={finding.rule for finding in found})
-    locks = [
-        lock for lock in history.locks if selection.covers(lock.namespace, map(history.cast.workload, lock.candidates))
-    ]
-    report = Report(
-        incidents=tuple(incidents),
-        findings=tuple(findings[id] for incident in incidents for id in incident.findings),
-        terms=tuple(_tenures(locks)),
-        coverage=coverage if findings else selection.checked(coverage),
-        selection=selection.describe(),
-        _figures=draw(history, incidents, findings, locks),
-    )
-    report = without_credentials(report)
+    history = build_history(_read(inputs, settings, progress), settings.libraries, year, zone)
+    detected = detect_all(history, settings.rules.values())
+    report = without_credentials(assemble(history, detected, settings, selection, include_expected))
     return redacted(report, known_names(history, report)) if redact else report
 
 
@@ -78,18 +61,3 @@ def _read(inputs: Sequence[Input], settings: Config, progress: Progress | None) 
 
 def _several(value: str | Sequence[str] | None) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value or ())
-
-
-def _tenures(locks: list[Lock]) -> Iterator[Tenure]:
-    for lock in locks:
-        gaps = {id(handover.old): round(handover.seconds, 3) for handover in lock.handovers}
-        for term in lock.terms:
-            yield Tenure(
-                lock=lock.path or "(unnamed lock)",
-                holder=str(term.actor),
-                start=moment(term.start),
-                start_seen=term.start_seen,
-                end=moment(term.held_until),
-                ended_by=term.ended_by.value,
-                gap_seconds=gaps.get(id(term)),
-            )

@@ -6,8 +6,9 @@ import analyzer
 from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.outputs.junit import render_junit
+from analyzer.outputs.leaders import leaders
 from analyzer.outputs.markdown import render_markdown
-from analyzer.outputs.terminal import leaders, summary
+from analyzer.outputs.terminal import summary
 from tests.support import LOSE, NEW, OLD, case, event, klog, only, report_of, rules_fired
 
 SECRET = "s3cr3tVALUE99"

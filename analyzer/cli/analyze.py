@@ -4,6 +4,7 @@ import click
 
 from analyzer.cli import options
 from analyzer.model.errors import LeasehoundError
+from analyzer.model.prose import plain
 
 
 @click.command()
@@ -15,6 +16,14 @@ from analyzer.model.errors import LeasehoundError
 @click.option("--junit", metavar="FILE", help="Also write JUnit XML, one test per rule.")
 @click.option("--markdown", metavar="FILE", help="Also write a Markdown summary.")
 @options.fail_on
+@click.option(
+    "--include-expected",
+    is_flag=True,
+    help="Give disruption that an install, upgrade or restart explains its severity.",
+)
+@click.option(
+    "--require-evidence", is_flag=True, help="Exit 2 if the selection matches nothing, or no rule can be judged for it."
+)
 @options.strict
 @options.since
 @options.until
@@ -31,6 +40,7 @@ def analyze(
     junit: str | None,
     markdown: str | None,
     fail_on: str | None,
+    require_evidence: bool,
     strict: bool,
     **settings: Any,
 ) -> int:
@@ -43,7 +53,7 @@ def analyze(
     Examples:
       leasehound analyze must-gather.tar.gz
       leasehound analyze audit.log pod-a.log pod-b.log --redact -o bug.html
-      leasehound analyze logs/ --workload my-operator --fail-on warning --junit junit_leasehound.xml
+      leasehound analyze logs/ --workload my-operator --fail-on warning --require-evidence --junit junit_leasehound.xml
       leasehound analyze gs://my-bucket/logs/my-job/1234 --json - | jq .incidents
     """
     from rich.text import Text
@@ -77,6 +87,15 @@ def analyze(
     show([*summary(report, shown), *where], to_stderr="-" in (output, json, junit, markdown))
     if strict and report.coverage.problems:
         raise LeasehoundError("part of the input could not be read, and --strict is set")
+    if not any(judgement.judged for judgement in report.coverage.rules.values()):
+        nothing = f"no rule could be judged{f' for {plain(report.selection)}' if report.selection else ''}"
+        if require_evidence:
+            raise LeasehoundError(f"{nothing}, and --require-evidence is set")
+        if fail_on:
+            click.echo(
+                one_line(f"leasehound: WARNING: {nothing}, so --fail-on checked nothing; see --require-evidence"),
+                err=True,
+            )
     return int(bool(fail_on and failures))
 
 
@@ -99,8 +118,8 @@ def leaders(inputs: tuple[str, ...], **settings: Any) -> None:
     """
     from analyzer import pipeline
     from analyzer.cli.console import progress_bar, show
-    from analyzer.outputs import terminal
+    from analyzer.outputs import leaders as output
 
     with progress_bar() as progress:
         report = pipeline.analyze(*inputs, progress=progress, **settings)
-    show(terminal.leaders(report))
+    show(output.leaders(report))

@@ -1,94 +1,105 @@
 from collections.abc import Iterator
 
-from analyzer.detectors.support.findings import finding, pod_status
-from analyzer.history.actors.processes import Process
+from analyzer.detectors.support.advice import for_maintainers
+from analyzer.detectors.support.findings import finding
+from analyzer.history.actors.actor import Actor, Run
+from analyzer.history.actors.exits import LAST_WORDS, Reason
 from analyzer.history.audit.writes import STORED
-from analyzer.history.elections.locks import End
+from analyzer.history.cluster.excuses import excuse_ending
+from analyzer.history.elections.handovers import LONGEST_RESTART
+from analyzer.history.elections.terms import End, Term
 from analyzer.history.history import History
-from analyzer.model.identity import Actor
-from analyzer.model.inventory import Container
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import count, q, shorten
-from analyzer.model.report import Finding
+from analyzer.model.report import Finding, Status
 from analyzer.model.rule import Rule
 
+_ON = {"conflict": "a conflict", "election": "a failed election", "liveness": "its liveness probe"}
 _FIXES = {
-    "conflict": "Do not exit on a conflict: read the object again and retry, for example with `retry.RetryOnConflict`.",
+    "conflict": "Do not exit on a conflict: read the object again and retry (in Go, with `retry.RetryOnConflict`).",
     "election": "The exit is the right answer to a failed election. Mend what makes the election fail.",
+    "liveness": "Answer the liveness probe from the start of the process, whether or not it leads.",
 }
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report each container that keeps restarting because of a conflict or the election."""
-    for actor, container in _containers(history):
-        if container.restarts < rule["restarts"] or container.exit_reason == "OOMKilled":
-            continue
-        if not (fatal := _fatal_error(history, actor, container)):
-            continue
-        cause = "conflict" if fatal.kind is Kind.CONFLICTED else "election"
-        pod, backoffs = history.cast.pod(actor), history.events_of(actor, Kind.BACKED_OFF)
-        near = [event for event in backoffs if abs(event.time - fatal.time) < 120]
-        yield finding(
-            history,
-            rule,
-            summary=f"{f'Container {q(container.name)} of ' if container.name else ''}{q(actor)} restarted "
-            f"{count(container.restarts, 'time')}, last on "
-            f"{'a conflict' if cause == 'conflict' else 'a failed election'}.",
-            reasons=(f"Its last error: {q(shorten(fatal.error, 300))}",) if fatal.error else (),
-            cause=cause,
-            cost=f"{count(container.restarts, 'restart')}{', with back-off between them' if backoffs else ''}.",
-            fix=_FIXES[cause],
-            proven=not fatal.code,
-            basis="The error comes just before its last exit. The input does not say why the earlier runs ended.",
-            actors=[actor],
-            locks=history.locks_of(actor) if cause == "election" else (),
-            subject=fatal.subject if cause == "conflict" else None,
-            span=(min([fatal.time, *(event.time for event in near)]), fatal.time),
-            witnesses=[
-                (fatal, f"{q(actor)} exits on {'a conflict' if cause == 'conflict' else 'a failed election'}"),
-                (near[0] if near else None, f"The kubelet starts to back off from restarting {q(actor)}"),
-                (pod_status(pod), "The pod's restart count"),
-            ],
-        )
+    for actor in history.cast.actors:
+        run = actor.last_ended_run
+        if run and actor.restarts >= rule["restarts"] and (traced := _trace(history, run)):
+            yield _finding(history, rule, run, *traced)
 
 
-def _containers(history: History) -> Iterator[tuple[Actor, Container]]:
-    """From the pod's status; failing that, from the runs in its logs."""
-    for _, pod in sorted(history.inventory.pods.items()):
-        yield from ((history.cast.resolve(Actor(pod.namespace, pod.name)), container) for container in pod.containers)
-    for actor, processes in history.around.processes.items():
-        for name in (
-            sorted({process.origin.container for process in processes})
-            if actor.pod and not history.cast.pod(actor)
-            else ()
-        ):
-            runs = [process for process in processes if process.origin.container == name]
-            numbers = [int(run.origin.run) for run in runs if run.origin.run.isdigit() and len(run.origin.run) < 9]
-            started = sum(bool(run.of(Kind.STARTED)) or run.origin.run != "" for run in runs)
-            yield actor, Container(name=name, restarts=max([started - 1, *numbers]))
-
-
-def _fatal_error(history: History, actor: Actor, container: Container) -> Observation | None:
-    runs = [
-        run
-        for run in history.processes_of(actor)
-        if container.name in ("", run.origin.container) or not run.origin.container
-    ]
-    ended = [run for run in runs if run.successor or run.origin.run == "previous" or container.crashing]
-    if ended:
-        return _last_words(history, max(ended, key=lambda run: run.last.time))
-    if container.last_exit and container.exit_code:
-        exit_second = history.writes.by(actor).between(container.last_exit - 1, container.last_exit + 1)
-        return next(iter(exit_second.where(~STORED).at(-1)), None)
+def _trace(history: History, run: Run) -> tuple[str, Observation] | None:
+    """What its exit traces to, and the record of that."""
+    exit = run.exit
+    if exit and exit.reason is Reason.LIVENESS:
+        return ("liveness", exit.witness) if exit.witness and _only_stands_by(history, run.actor) else None
+    if (lost := _lost_term(history, run)) and lost.ending:
+        return "election", lost.ending
+    if (exit and exit.reason not in (Reason.FATAL, Reason.UNKNOWN, Reason.ELECTION)) or run.of(Kind.CRASHED):
+        return None
+    for line in reversed(run.lines[-3:]):
+        if run.lines[-1].time - line.time < LAST_WORDS / 2:
+            if line.kind is Kind.CONFLICTED:
+                return "conflict", line
+            if line.kind is Kind.FAILED and any(
+                lock.library.does("exits_on_error") for lock in history.locks_of(run.actor)
+            ):
+                return "election", line
+    if not run.lines and exit and exit.time and exit.code:
+        last_second = history.writes.by(run.actor).between(exit.time - 1, exit.time + 1)
+        return next((("conflict", conflict) for conflict in last_second.where(~STORED).at(-1)), None)
     return None
 
 
-def _last_words(history: History, run: Process) -> Observation | None:
-    for _, term in history.terms_of(run.actor):
-        if term.process is run and term.ended_by is End.LOST:
-            return term.ending
-    if run.of(Kind.CRASHED):
-        return None
-    final = [line for line in run.lines[-3:] if run.last.time - line.time < 1 and not run.stopping]
-    fatal = (line for line in final if line.kind is Kind.CONFLICTED or (line.kind is Kind.FAILED and line.for_life))
-    return next(fatal, None)
+def _lost_term(history: History, run: Run) -> Term | None:
+    return next((t for _, t in history.terms_of(run.actor) if t.run is run and t.ended_by is End.LOST), None)
+
+
+def _only_stands_by(history: History, actor: Actor) -> bool:
+    """It never led, while the leader, which has the same probe, was never killed."""
+    leaders = [lock.leader for lock in history.locks_of(actor) if lock.leader]
+    spared = any(
+        not leader.actor.events_of(Kind.NOT_ALIVE) and leader.actor.workload == actor.workload for leader in leaders
+    )
+    return spared and not history.terms_of(actor)
+
+
+def _status(history: History, actor: Actor, fatal: Observation) -> Status:
+    """The kubelet forgets its back-off once a container has run for twice the longest one."""
+    if actor.status and actor.status.crashing:
+        return "ongoing"
+    leads = any(term.start > fatal.time and term.ended_by is End.OPEN for _, term in history.terms_of(actor))
+    return "recovered" if leads or history.end - fatal.time > 2 * LONGEST_RESTART else "unknown"
+
+
+def _finding(history: History, rule: Rule, run: Run, cause: str, fatal: Observation) -> Finding:
+    actor, backoffs, lost = run.actor, run.actor.events_of(Kind.BACKED_OFF), _lost_term(history, run)
+    near = [event for event in backoffs if abs(event.time - fatal.time) < LONGEST_RESTART]
+    standby = "The probe kills only the standby and never the leader, so liveness depends on leading."
+    return finding(
+        history,
+        rule,
+        summary=f"{q(actor)} restarted {count(actor.restarts, 'time')}, last on {_ON[cause]}.",
+        reasons=(
+            standby * (cause == "liveness"),
+            f"Its last error: {q(shorten(fatal.error, 300))}." * bool(fatal.error),
+        ),
+        cause=cause,
+        cost=f"{count(actor.restarts, 'restart')} of {q(actor)}{', with back-off between them' if backoffs else ''}.",
+        fix=_FIXES[cause] if cause == "election" else for_maintainers(actor, _FIXES[cause]),
+        status=_status(history, actor, fatal),
+        expected=excuse_ending(history.cluster, lost) if lost else None,
+        proven=not fatal.audited,
+        basis="This is on record for its last exit. The input may not say why the earlier runs ended.",
+        actors=[actor],
+        locks=history.locks_of(actor) if cause != "conflict" else (),
+        subject=fatal.subject if cause == "conflict" else None,
+        span=(min([fatal.time, *(event.time for event in near)]), fatal.time),
+        witnesses=[
+            (fatal, f"{q(actor)} ends on {_ON[cause]}"),
+            (near[0] if near else None, f"The kubelet backs off from restarting {q(actor)}"),
+            (actor.status_record, "The pod's restart count"),
+        ],
+    )

@@ -1,23 +1,30 @@
 from collections.abc import Iterator
 
-from analyzer.detectors.support.elections import handover_witnesses
+from analyzer.detectors.support.advice import for_maintainers, shorter_lease
+from analyzer.detectors.support.elections import handover_status, handover_witnesses, in_rollout
 from analyzer.detectors.support.findings import finding
-from analyzer.history.elections.handovers import divide
-from analyzer.history.elections.locks import End, Handover, Lock
+from analyzer.history.cluster.excuses import excuse_ending
+from analyzer.history.elections.handovers import Handover
+from analyzer.history.elections.terms import End
 from analyzer.history.history import History
-from analyzer.model.prose import duration, listing, q
+from analyzer.model.prose import capital, duration, listing
 from analyzer.model.report import Finding, Share
 from analyzer.model.rule import Rule
+from analyzer.model.timings import DEFAULT_TIMINGS
 
 _PARTS = {
     "restart": "until the successor was running",
-    "errors": "while its requests failed",
+    "errors": "while its requests failed or hung",
     "expiry": "waiting for the lease to expire",
     "expiry-or-poll": "waiting for expiry or for its next poll",
     "poll": "waiting for its next poll",
 }
 _AUDITED = "The audit log shows no write to the lock in between."
-_LOGGED = "Both ends are on record. That no other pod led in between is inferred from the length of the wait."
+_WATCHED = "A watch on the lock shows no renewal in between. The times are those that its holders wrote into it."
+_LOGGED = (
+    "Both ends are on record, and their clocks are taken to agree. That no other pod led in between is inferred from "
+    "the length of the wait."
+)
 _HEARSAY = "Only an Event tells of the old leader. Events get lost, and a lost one would hide another leader."
 
 
@@ -26,24 +33,26 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
     for lock, handover in history.handovers():
         if handover.seconds < rule["seconds"]:
             continue
-        old, new, shares = handover.old, handover.new, divide(handover, lock)
-        until = f"{q(new.actor)} acquired it" if new else "the input ends"
-        if new and new.actor == old.actor:
-            until = "it acquired it again"
+        old, new, shares = handover.old, handover.new, handover.shares
+        until = f"{in_rollout(handover, new)} acquired it" if new else "the input ends"
+        if new and new.actor is old.actor:
+            until = "it acquired it again" if old.actor.is_one_process else "a process there acquired it"
         audited = old.audited and bool(new and new.audited)
+        watched = bool(old.renewals and old.renewals.watched)
         parts = listing((f"{duration(seconds)} {_PARTS[part]}" for part, seconds in shares.items()), 5)
         yield finding(
             history,
             rule,
-            summary=f"{lock.phrase[0].upper()}{lock.phrase[1:]} had no leader for {'' if new else 'at least '}"
-            f"{duration(handover.seconds)}, from when {q(old.actor)} stopped leading until {until}.",
+            summary=f"{capital(lock.phrase)} had no leader for {'' if new else 'at least '}"
+            f"{duration(handover.seconds)}, from when {in_rollout(handover, old)} stopped leading until {until}.",
             reasons=(f"Of that, {parts}.",) if parts else (),
             shares=tuple(Share(part, round(seconds, 3)) for part, seconds in shares.items()),
-            cost=f"{duration(handover.seconds)} without a leader.",
-            fix=" ".join(_savings(handover, lock, shares)),
-            harmless=handover.is_hearsay,
+            fix=_fix(history, handover),
+            at_most="info" if old.is_hearsay else "critical",
+            status=handover_status(handover),
+            expected=excuse_ending(history.cluster, old),
             proven=audited,
-            basis=_AUDITED if audited else _HEARSAY if handover.is_hearsay else _LOGGED,
+            basis=_AUDITED if audited else _WATCHED if watched else _HEARSAY if old.is_hearsay else _LOGGED,
             actors=handover.actors,
             locks=[lock],
             span=(handover.start, handover.end),
@@ -51,23 +60,26 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
         )
 
 
-def _savings(handover: Handover, lock: Lock, shares: dict[str, float]) -> Iterator[str]:
+def _fix(history: History, handover: Handover) -> str:
+    if savings := " ".join(filter(None, _savings(history, handover))):
+        return for_maintainers(handover.old.actor, savings)
+    if handover.old.ended_by in (End.LOST, End.EXITED) or "errors" in handover.shares:
+        return "No election setting helps here: mend what ended the old leader's term."
+    return "Nothing in the input points to a setting that would shorten it."
+
+
+def _savings(history: History, handover: Handover) -> Iterator[str]:
+    old, shares = handover.old, handover.shares
     saved = {part: duration(seconds) for part, seconds in shares.items() if seconds >= 1}
-    graceful = handover.old.ended_by not in (End.LOST, End.EXITED)
-    if "expiry" in saved and graceful:
-        both = duration(shares["expiry"] + shares.get("poll", 0))
-        yield f"Releasing the lock at shutdown (`ReleaseOnCancel`) would save up to {both}."
+    could_release = old.ended_by in (End.SHUTDOWN, End.UNSEEN) and not (old.release_failure or handover.released)
+    if could_release and ("expiry" in saved or "expiry-or-poll" in saved):
+        yield old.run.library.advice["release"]
     elif "expiry" in saved:
-        now = f" than {duration(lock.likely_duration)}" if lock.likely_duration else ""
-        yield f"A shorter lease duration{now} would cut the {saved['expiry']} of expiry, but tolerates less trouble."
-    if "expiry-or-poll" in saved:
-        yield f"Release the lock at shutdown and keep the retry period short, to save up to {saved['expiry-or-poll']}."
-    if "poll" in saved:
-        now = f" than {duration(lock.retry_period)}" if lock.retry_period else ""
-        yield f"A shorter retry period{now} would save up to {saved['poll']}."
-    if "restart" in saved:
+        yield shorter_lease(history, old.run)
+    retry = handover.timings.likely_retry
+    if "poll" in saved and retry and retry > DEFAULT_TIMINGS.slowest.retry and old.ended_by is not End.LOST:
+        yield f"A retry period shorter than {duration(retry)} would save up to {saved['poll']}."
+    deployment = history.inventory.deployments.get(old.actor.workload)
+    alone = not handover.had_standby and not (deployment and deployment.replicas > 1)
+    if "restart" in saved and alone and old.ended_by is not End.LOST and not old.actor.is_stock:
         yield f"A second replica, already waiting, would save up to {saved['restart']}."
-    if "errors" in saved:
-        yield f"No election setting helps with the {saved['errors']} of failing requests: mend their cause."
-    if not saved:
-        yield "Release the lock at shutdown. The successor's log would show where the time went."

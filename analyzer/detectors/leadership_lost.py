@@ -1,53 +1,58 @@
 from collections.abc import Iterator
 
-from analyzer.detectors.support.elections import REMEDIES, UNKNOWN_REMEDY, attempts, ending_note
+from analyzer.detectors.support.advice import remedy
+from analyzer.detectors.support.elections import ending_note
+from analyzer.detectors.support.failures import diagnose
 from analyzer.detectors.support.findings import finding
-from analyzer.history.actors.processes import Process
-from analyzer.history.elections.causes import IN_WORDS, Cause, cause_of
-from analyzer.history.elections.locks import End, Lock, Term
+from analyzer.history.actors.actor import Run
+from analyzer.history.cluster.excuses import excuse_ending
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.streaks import attempts
+from analyzer.history.elections.terms import End, Term
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
-from analyzer.model.prose import count, duration, q, shorten
+from analyzer.model.prose import count, duration, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
+from analyzer.parsers.errors import Cause
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report each failed renewal with its cause, and explain the lines that only sound like one."""
-    losers = set()
+    told = set()
     for lock in history.locks:
         for term in lock.terms:
-            if term.ended_by is End.LOST and term.ending:
-                losers.add(term.process)
-                yield _loss(history, rule, lock, term, term.ending)
-    for process in history.processes:
-        alarming = [
-            line for line in process.of(Kind.ELECTOR_EXITED, Kind.LOST) if "lost" in line.text or line.kind is Kind.LOST
-        ]
-        if alarming and process not in losers:
-            yield _false_alarm(history, rule, process, alarming[0])
+            if term.ended_by in (End.LOST, End.PREEMPTED) and term.ending:
+                told.add(term.run)
+                explain = _loss if term.ended_by is End.LOST else _preemption
+                yield explain(history, rule, lock, term, term.ending)
+    for run in history.runs:
+        if run not in told and (alarming := run.of(Kind.ELECTOR_EXITED, Kind.LOST)):
+            yield _false_alarm(history, rule, run, alarming[0])
 
 
 def _loss(history: History, rule: Rule, lock: Lock, term: Term, ending: Observation) -> Finding:
-    telling = next((streak.first for streak in term.failures if cause_of(streak.first) is term.cause), None)
-    start = term.failures[0].first.sent if term.failures else min(term.until, ending.time)
-    reasons = [f"{count(attempts(term.failures), 'request')} failed before it gave up."] if term.failures else []
-    reasons += [f"The error: {q(shorten(telling.error, 300))}"] if telling and telling.error else []
-    if term.cause is Cause.PAUSE and term.last_renewal:
-        reasons.append(f"It last renewed {duration(ending.time - term.last_renewal.time)} before, with no error since.")
-    fix = REMEDIES.get(term.cause, UNKNOWN_REMEDY)
-    if lingering := _lingering(term, ending, rule["lingering_seconds"]):
+    failures = [streak.first for streak in term.failures]
+    start = min(failures[0].sent if failures else term.until, ending.time)
+    diagnosis = diagnose(history, term.cause, failures, (start, ending.time), term.actor)
+    reasons = [f"{count(attempts(term.failures), 'request')} failed before it gave up."] if len(failures) > 1 else []
+    if term.cause is Cause.PAUSE and term.followed:
+        reasons.append(f"It had last renewed {duration(ending.time - term.renewed)} before, with no error since.")
+    fix = remedy(diagnosis, term.run)
+    if lingering := _lingering(term.run, ending, rule["lingering_seconds"]):
         reasons.append(
-            f"It then neither exited nor campaigned again, and ran on for {duration(lingering.time - ending.time)}."
+            f"It neither exited nor campaigned again, and ran on for {duration(lingering.time - ending.time)}."
         )
-        fix = f"Exit the process, or stop all work and campaign again, in `OnStoppedLeading`. {fix}"
+        fix = f"{term.run.library.advice['stop_work']} {fix}"
     return finding(
         history,
         rule,
-        summary=f"{q(term.actor)} lost {lock.phrase}: {IN_WORDS[term.cause]}.",
-        reasons=reasons,
+        summary=f"{q(term.actor)} lost {lock.phrase}: {diagnosis.words}.",
+        reasons=(*diagnosis.reasons, *reasons),
         cause=term.cause.value,
         fix=fix,
+        status=lock.status_after(term),
+        expected=excuse_ending(history.cluster, term),
         proven=ending.kind is Kind.LOST,
         basis="Its own log says that it failed to renew."
         if ending.kind is Kind.LOST
@@ -57,42 +62,61 @@ def _loss(history: History, rule: Rule, lock: Lock, term: Term, ending: Observat
         span=(start, ending.time),
         witnesses=[
             (term.last_renewal, f"{q(term.actor)} renews for the last time"),
-            (telling, f"A request of {q(term.actor)} on the lock fails"),
+            (diagnosis.telling, f"A request of {q(term.actor)} on the lock fails"),
             (ending, ending_note(term)),
             (lingering, f"{q(term.actor)} is still running"),
+            *diagnosis.witnesses,
         ],
     )
 
 
-def _lingering(term: Term, ending: Observation, seconds: float) -> Observation | None:
-    process = term.process
-    if not process or any(line.time > ending.time for line in process.of(Kind.CAMPAIGNED)):
+def _lingering(run: Run, ending: Observation, seconds: float) -> Observation | None:
+    if run.exit or not run.last or any(line.time > ending.time for line in run.of(Kind.CAMPAIGNED, Kind.ACQUIRED)):
         return None
-    return process.last if process.last.time - ending.time > seconds and not process.exited else None
+    return run.last if run.last.time - ending.time > seconds else None
 
 
-def _false_alarm(history: History, rule: Rule, process: Process, line: Observation) -> Finding:
-    led = any(term.process is process for _, term in history.terms_of(process.actor))
-    if process.of(Kind.CAMPAIGNED) and not led:
-        situation = "although it was only a standby. That is harmless"
-    elif process.stopping:
-        situation = "while it shut down. That is harmless"
-    else:
-        situation = "with no failed renewal before it. The line alone does not prove a loss"
+def _preemption(history: History, rule: Rule, lock: Lock, term: Term, ending: Observation) -> Finding:
+    takes = term.run.library.does("takes_held_locks")
     return finding(
         history,
         rule,
-        summary=f"{q(process.actor)} logged that it lost the election {situation}.",
+        summary=f"{q(term.actor)} had to yield {lock.phrase} to a preferred candidate. That is a planned handover.",
+        reasons=(
+            f"In {term.run.library.name}, the default revision takes the lock from any other on purpose."
+            if takes
+            else "Under coordinated election the API server asks a leader to yield, which then logs a failed renewal.",
+        ),
+        cause="preempted",
+        fix="Nothing, unless it keeps happening.",
+        at_most="info",
+        status=lock.status_after(term),
+        proven=False,
+        basis="None of its requests failed before the end of its term.",
+        actors=[term.actor],
+        locks=[lock],
+        span=(ending.time, ending.time),
+        witnesses=[(ending, ending_note(term))],
+    )
+
+
+def _false_alarm(history: History, rule: Rule, run: Run, line: Observation) -> Finding:
+    stood_by = run.of(Kind.CAMPAIGNED) and not any(term.run is run for _, term in history.terms_of(run.actor))
+    situation = "although it was only a standby" if stood_by else "while it shut down" if run.stopping else ""
+    return finding(
+        history,
+        rule,
+        summary=f"{q(run)} logged the end of its election "
+        + (f"{situation}. That is harmless." if situation else "with no failed renewal. That alone proves no loss."),
         reasons=("The stopped-leading callback runs whenever the elector exits, even in a process that never led.",),
         cause="shutdown",
-        fix="Nothing."
-        if "harmless" in situation
-        else "Look at the lines before it: a real loss has a failed renewal there.",
-        harmless=True,
-        proven=bool(process.stopping),
+        fix="Nothing." if situation else "Look at the lines before it: a real loss has a failed renewal there.",
+        at_most="info",
+        status="recovered" if situation else "unknown",
+        proven=bool(run.stopping),
         basis="Its log has no failed request or renewal that leads up to the line.",
-        actors=[process.actor],
-        locks=history.locks_of(process.actor),
+        actors=[run.actor],
+        locks=history.locks_of(run.actor),
         span=(line.time, line.time),
-        witnesses=[(process.stopping, f"{q(process.actor)} begins to shut down"), (line, "It logs the line")],
+        witnesses=[(run.stopping, f"{q(run)} begins to shut down"), (line, "It logs the line")],
     )

@@ -1,107 +1,197 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.detectors.support.elections import acquisition, handover_witnesses, owner_is_dead
-from analyzer.detectors.support.findings import finding, pod_status
-from analyzer.history.elections.causes import UNREACHABLE, Cause, cause_of
-from analyzer.history.elections.handovers import divide
-from analyzer.history.elections.locks import End, Handover, Lock, Release
+from analyzer.detectors.support.advice import for_maintainers, grant, shorter_lease
+from analyzer.detectors.support.elections import (
+    acquisition,
+    exit_detail,
+    exit_phrase,
+    handover_status,
+    handover_witnesses,
+    in_rollout,
+    locks_phrase,
+)
+from analyzer.detectors.support.findings import finding
+from analyzer.history.actors.actor import Run
+from analyzer.history.actors.exits import Reason
+from analyzer.history.cluster.excuses import excuse_ending
+from analyzer.history.elections.causes import UNREACHABLE, cause_of
+from analyzer.history.elections.handovers import Handover
+from analyzer.history.elections.lock import Lock, Orphaning
+from analyzer.history.elections.terms import End, Term
 from analyzer.history.history import History
-from analyzer.model.observation import Kind
-from analyzer.model.prose import duration, q
+from analyzer.model.observation import Kind, Observation
+from analyzer.model.prose import capital, duration, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
+from analyzer.parsers.errors import Cause, Sign, read_error
 
-_RELEASE = (
-    "Release the lock at shutdown: set `ReleaseOnCancel` (in controller-runtime, `LeaderElectionReleaseOnCancel`), "
-    "cancel the elector's context on SIGTERM, and wait for it to return before the process exits."
-)
-_KILLED = (
-    "A process that is killed or crashes cannot release its lock. Find out why it ended (its exit code, an OOM kill, "
-    "a liveness probe), or shorten the lease duration."
-)
+_AFTER_A_KILL = {
+    Reason.OOM: "Raise its memory limit, or find what it holds on to.",
+    Reason.LIVENESS: "Find why its liveness probe failed.",
+    Reason.FATAL: "Mend that error.",
+}
+_OLD_RELEASE = "Upgrade client-go to v0.17.14, v0.18.12, v0.19.4 or later, which release with a duration of 1."
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
-    """Report each leader that went away and left its lock held."""
+    """Report each leader that went away and left its locks held."""
+    left: dict[Run | Term, list[tuple[Lock, Handover]]] = defaultdict(list)
     for lock, handover in history.handovers():
-        release = handover.release
-        if release and not release.happened and _could_have_released(handover) and handover.seconds >= rule["seconds"]:
-            yield _left_to_expire(history, rule, lock, handover, release)
+        old = handover.old
+        if handover.released is False and _could_have_released(handover) and handover.seconds >= rule["seconds"]:
+            left[old.run if old.run.lines else _first_to_end(left, old)].append((lock, handover))
+    yield from (_left_to_expire(history, rule, held) for held in left.values())
+    told = {handover.old for held in left.values() for _, handover in held}
     for lock in history.locks:
-        if lock.for_life:
-            yield from _dead_owners(history, rule, lock)
+        for term in lock.terms:
+            if term not in told and (refusal := term.release_failure) and _writes_no_duration(refusal):
+                yield _rejected_release(history, rule, lock, term, refusal)
+        for orphaning in lock.orphanings:
+            if orphaning.told and orphaning.told.kind is Kind.OWNERLESS:
+                yield _ownerless(history, rule, lock, orphaning)
+            elif orphaning.wait.last.time - orphaning.since >= rule["dead_owner_seconds"]:
+                yield _dead_owner(history, rule, lock, orphaning)
+
+
+def _first_to_end(left: dict[Run | Term, list[tuple[Lock, Handover]]], old: Term) -> Term:
+    """Without a log, the terms that one process left within a retry period are of one exit."""
+    together = (
+        t
+        for t in left
+        if isinstance(t, Term) and t.run is old.run and abs(t.until - old.until) <= 1.5 * t.run.timings.slowest.retry
+    )
+    return next(together, old)
 
 
 def _could_have_released(handover: Handover) -> bool:
     old = handover.old
     cut_off = [*(streak.first for streak in old.failures), *filter(None, [old.release_failure])]
-    went_away = old.ended_by is not End.LOST and bool(handover.new or old.ending)
+    went_away = old.ended_by not in (End.LOST, End.PREEMPTED) and bool(handover.new or old.ending)
     return went_away and not any(cause_of(failure) in UNREACHABLE for failure in cut_off)
 
 
-def _left_to_expire(history: History, rule: Rule, lock: Lock, handover: Handover, release: Release) -> Finding:
-    old, shares = handover.old, divide(handover, lock)
-    lost = duration(shares.get("expiry", 0) + shares.get("poll", 0) or handover.seconds)
-    if old.release_failure and cause_of(old.release_failure) is Cause.RBAC:
-        cause, went, fix = "release-denied", "was not allowed to release", "Grant the account update on the lock."
-    elif old.ended_by is End.EXITED:
-        cause, went, fix = "killed", "was killed or crashed while it held", _KILLED
-    elif old.ended_by is End.SHUTDOWN:
-        cause, went, fix = "shutdown", "shut down without releasing", _RELEASE
-    else:
-        cause, went, fix = (
-            "unknown",
-            "went away without releasing",
-            f"{_RELEASE} If it was killed instead, find out why.",
-        )
-    successor = handover.actors[-1]
+def _writes_no_duration(refusal: Observation) -> bool:
+    return Sign.ZERO_DURATION in read_error(refusal.error).signs
+
+
+def _how_it_left(history: History, old: Term) -> tuple[str, str, str]:
+    """The cause, what it did, and the fix."""
+    exit, library, refusal = old.run.exit, old.run.library, old.release_failure
+    release = for_maintainers(old.actor, library.advice["release"])
+    if refusal and cause_of(refusal) is Cause.RBAC:
+        return "release-denied", "was not allowed to release", grant(old.run)
+    if refusal and _writes_no_duration(refusal):
+        return "release-invalid", "failed to release", _OLD_RELEASE
+    if old.ended_by is End.SHUTDOWN:
+        return "shutdown", f"{exit.reason if exit and exit.is_orderly else 'shut down'} without releasing", release
+    if old.ended_by is End.EXITED and exit and exit.reason is not Reason.UNKNOWN:
+        fix = _AFTER_A_KILL.get(exit.reason, "Find out what killed it.")
+        fix = f"A process that ends like this cannot release its lock. {fix} {shorter_lease(history, old.run)}"
+        return "killed", f"{exit_phrase(exit)} while it held", fix.strip()
+    if library.does("stops_silently"):
+        return "shutdown", "stopped without releasing", release
+    went = "ended" if old.ended_by is End.EXITED else "stopped renewing"
+    unless = (
+        "The input does not show whether it was stopped, killed or cut off; the pod's status would. If it was stopped:"
+    )
+    return "killed" if old.ended_by is End.EXITED else "unknown", f"{went} without releasing", f"{unless} {release}"
+
+
+def _left_to_expire(history: History, rule: Rule, held: list[tuple[Lock, Handover]]) -> Finding:
+    lock, handover = max(held, key=lambda pair: pair[1].seconds)
+    old, release, locks = handover.old, handover.release, [lock for lock, _ in held]
+    cause, went, fix = _how_it_left(history, old)
+    successor = "its next run" if handover.actors[-1] is old.actor else in_rollout(handover, handover.new)
     return finding(
         history,
         rule,
-        summary=f"{q(old.actor)} {went} {lock.phrase}, so {'its next run' if successor == old.actor else q(successor)} "
-        f"waited {lost} for the lease to expire.",
-        reasons=("A standby may take a held lock only after a whole lease duration without a renewal.",),
+        summary=f"{capital(in_rollout(handover, old))} {went} {locks_phrase(locks)}, so "
+        f"{successor if len(held) == 1 else 'its successors'} had to wait for the lease to expire.",
+        reasons=(
+            exit_detail(old.run.exit),
+            "A standby may take a held lock only after a whole lease without a renewal.",
+        ),
         cause=cause,
         fix=fix,
-        proven=bool(old.release_failure or release.witness.code),
-        basis=f"The lock was not released: {release.reason}.",
-        actors=handover.actors,
-        locks=[lock],
+        status=handover_status(handover),
+        expected=excuse_ending(history.cluster, old),
+        proven=bool(old.release_failure or (release and release.witness.audited)) and old.actor.is_one_process,
+        basis=f"The lock was not released: {release and release.reason}.",
+        actors=[actor for _, each in held for actor in each.actors],
+        locks=locks,
         span=(handover.start, handover.end),
         witnesses=handover_witnesses(handover, lock),
     )
 
 
-def _dead_owners(history: History, rule: Rule, lock: Lock) -> Iterator[Finding]:
-    """A leader-for-life lock goes only when its owner's Pod object does."""
-    for wait in lock.waits:
-        owner = next((t for t in reversed(lock.terms) if t.actor != wait.actor and t.start <= wait.last.time), None)
-        told = next((streak.first for streak in wait.streaks if streak.kind is Kind.OWNER_GONE), None)
-        dead = owner and owner_is_dead(history, owner) and not wait.won
-        since = told.time if told else max(wait.first.time, (owner and owner.held_until) or 0)
-        if not (told or dead) or wait.last.time - since < rule["dead_owner_seconds"]:
-            continue
-        pod = history.cast.pod(owner.actor) if owner else None
-        name = q(owner.actor) if owner else "A pod"
-        yield finding(
-            history,
-            rule,
-            summary=f"{name} is {q(pod.status) if pod and pod.dead else 'gone'} but still owns {lock.phrase}, so "
-            f"{q(wait.actor)} waited {duration(wait.last.time - since)}{'' if wait.won else ' and still waits'}.",
-            reasons=("A leader-for-life lock never expires. It goes only when its owner's Pod object does.",),
-            cause="dead-owner",
-            cost=f"At least {duration(wait.last.time - since)} without a leader.",
-            fix="Delete the dead Pod object, or the lock's ConfigMap. For good, move to Lease-based election, which "
-            "expires.",
-            proven=bool(told or pod),
-            basis="The waiting pod's log names the owner, and the owner is no longer running.",
-            actors=[*([owner.actor] if owner else []), wait.actor],
-            locks=[lock],
-            span=(since, wait.last.time),
-            witnesses=[
-                *([acquisition(owner, lock)] if owner else []),
-                (told, f"{q(wait.actor)} finds that the owner is gone"),
-                (wait.last, f"{q(wait.actor)} is still waiting"),
-                (pod_status(pod), "The owner's status"),
-            ],
-        )
+def _rejected_release(history: History, rule: Rule, lock: Lock, term: Term, refusal: Observation) -> Finding:
+    return finding(
+        history,
+        rule,
+        summary=f"The API server rejected the release of {lock.phrase} by {q(term.actor)} as invalid.",
+        reasons=(
+            "An old client-go releases with `leaseDurationSeconds: 0`, which a Lease may not have. Every release fails "
+            "like this, so each successor waits for the lease to expire.",
+        ),
+        cause="release-invalid",
+        fix=for_maintainers(term.actor, _OLD_RELEASE),
+        status=lock.status_after(term),
+        expected=excuse_ending(history.cluster, term),
+        proven=True,
+        basis="The refusal is on record. The successor's wait is not.",
+        actors=[term.actor],
+        locks=[lock],
+        span=(refusal.time, refusal.time),
+        witnesses=[(refusal, f"{q(term.actor)} fails to release the lock")],
+    )
+
+
+def _ownerless(history: History, rule: Rule, lock: Lock, orphaning: Orphaning) -> Finding:
+    wait = orphaning.wait
+    return finding(
+        history,
+        rule,
+        summary=f"{capital(lock.phrase)} is not owned by exactly one pod, so {q(wait.actor)} can never take it.",
+        reasons=(
+            "A leader-for-life lock goes only when the garbage collector follows its owner. One without an owner, as "
+            "after a restore from a backup, stays for ever.",
+        ),
+        cause="no-owner",
+        fix="Delete the lock's ConfigMap"
+        + (f": `kubectl delete configmap -n {lock.namespace} {lock.name}`." if lock.namespace else "."),
+        status="recovered" if wait.won else "ongoing",
+        proven=True,
+        basis="The waiting pod's log says so.",
+        actors=[wait.actor],
+        locks=[lock],
+        span=(orphaning.since, wait.last.time),
+        witnesses=[(orphaning.told, f"{q(wait.actor)} finds the lock without an owner")],
+    )
+
+
+def _dead_owner(history: History, rule: Rule, lock: Lock, orphaning: Orphaning) -> Finding:
+    wait, owner = orphaning.wait, orphaning.owner
+    pod, waited = owner.actor.pod_status if owner else None, duration(wait.last.time - orphaning.since)
+    return finding(
+        history,
+        rule,
+        summary=f"{q(owner.actor) if owner else 'A pod'} is {q(pod.status) if pod and pod.dead else 'gone'} but still "
+        f"owns {lock.phrase}, so {q(wait.actor)} waited {waited}{'' if wait.won else ' and still waits'}.",
+        reasons=("A leader-for-life lock never expires. It goes only when its owner's Pod object does.",),
+        cause="dead-owner",
+        cost=f"{capital(lock.phrase)} had no working leader for at least {waited}.",
+        fix=f"Delete the dead Pod object, or the lock's ConfigMap. For good: {lock.library.advice['release']}",
+        status="recovered" if wait.won else "ongoing",
+        proven=bool(orphaning.told or pod),
+        basis="The waiting pod's log names the owner, and the owner is no longer running.",
+        actors=[*([owner.actor] if owner else []), wait.actor],
+        locks=[lock],
+        span=(orphaning.since, wait.last.time),
+        witnesses=[
+            *([acquisition(owner, lock)] if owner else []),
+            (orphaning.told, f"{q(wait.actor)} finds that the owner is gone"),
+            (wait.last, f"{q(wait.actor)} is still waiting"),
+            (pod.witness if pod else None, "The owner's status"),
+        ],
+    )

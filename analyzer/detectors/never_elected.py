@@ -1,45 +1,63 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
-from analyzer.detectors.support.elections import REMEDIES, UNKNOWN_REMEDY, attempts, hopeless_waits, lasts
+from analyzer.detectors.support.advice import remedy
+from analyzer.detectors.support.elections import lasts, locks_phrase
+from analyzer.detectors.support.failures import Diagnosis, diagnose
 from analyzer.detectors.support.findings import finding
-from analyzer.history.elections.causes import IN_WORDS, main_cause
+from analyzer.history.elections.causes import main_cause
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.streaks import attempts
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
-from analyzer.model.prose import count, duration, names, q, shorten
+from analyzer.model.prose import count, duration, names, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
+from analyzer.parsers.errors import Cause, Sign
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
-    """Report each lock whose candidates only ever fail."""
+    """Report the candidates that only ever fail, for long or for a reason that cannot heal."""
+    by_candidates: dict[object, list[Lock]] = defaultdict(list)
     for lock in history.locks:
-        waits = hopeless_waits(lock)
-        failures = sorted((streak for wait in waits for streak in wait.failures), key=lambda streak: streak.first.order)
-        if not failures:
+        if lock.hopeless:
+            by_candidates[frozenset(wait.actor for wait in lock.hopeless)].append(lock)
+    for locks in by_candidates.values():
+        waits = sorted((wait for lock in locks for wait in lock.hopeless), key=lambda wait: wait.first.order)
+        streaks = sorted((streak for wait in waits for streak in wait.failures), key=lambda streak: streak.first.order)
+        failures, began = [streak.first for streak in streaks], waits[0].first
+        first, last = failures[0], max((streak.last for streak in streaks), key=lambda seen: seen.order)
+        diagnosis = diagnose(history, main_cause(failures), failures, (first.time, last.time), waits[0].actor)
+        for_good = _cannot_heal(diagnosis) or locks[0].protocol == "peering"
+        if not (for_good or lasts(first, last, attempts(streaks), rule["seconds"])):
             continue
-        first, last = failures[0].first, max((streak.last for streak in failures), key=lambda seen: seen.time)
-        if not lasts(first.time, last.time, attempts(failures), rule["seconds"]):
-            continue
-        cause, began = main_cause(streak.first for streak in failures), waits[0].first
         seconds = f" in {duration(last.time - first.time)}" if last.time - first.time >= 1 else ""
+        from_the_start = began.kind is Kind.CAMPAIGNED or first.audited
         yield finding(
             history,
             rule,
-            summary=f"Nobody ever led {lock.phrase}: {names(wait.actor for wait in waits)} failed "
-            f"{count(attempts(failures), 'time')}{seconds}, because {IN_WORDS[cause]}.",
-            reasons=(f"The error: {q(shorten(last.error, 300))}",) if last.error else (),
-            cause=cause.value,
-            cost="The operator never started its leader-only work.",
-            fix=REMEDIES.get(cause, UNKNOWN_REMEDY),
-            proven=any(streak.audited for streak in failures),
-            basis="Every attempt in the input failed, and it shows no holder. A pod outside the input could still "
-            "lead.",
+            summary=f"Nobody {'ever led' if from_the_start else 'can lead'} {locks_phrase(locks)}: "
+            f"{names(wait.actor for wait in waits)} failed {count(attempts(streaks), 'time')}{seconds}, because "
+            f"{diagnosis.words}.",
+            reasons=(*diagnosis.reasons, "No retry can succeed." * for_good),
+            cause=diagnosis.cause.value,
+            cost="The operator never started its leader-only work." if from_the_start else "No leader-only work runs.",
+            fix=locks[0].library.advice["elect"] if locks[0].protocol == "peering" else remedy(diagnosis, waits[0].run),
+            status="ongoing" if for_good or any(wait.ongoing for wait in waits) else "unknown",
+            proven=for_good or any(streak.audited for streak in streaks),
+            basis="Every attempt in the input failed, and it shows no holder. A pod outside it could still lead.",
             actors=[wait.actor for wait in waits],
-            locks=[lock],
+            locks=locks,
             span=(first.time, last.time),
             witnesses=[
-                (began if began.kind is Kind.CAMPAIGNED else None, f"{q(began.actor)} starts to campaign"),
-                (first, f"The first attempt of {q(first.actor)} fails"),
-                (last, f"{q(last.actor)} still fails when the record ends"),
+                (began if began.kind is Kind.CAMPAIGNED else None, f"{q(waits[0].actor)} starts to campaign"),
+                (first, f"An attempt of {q(streaks[0].actor)} fails"),
+                (last, f"{q(history.author(last))} still fails when the record ends"),
+                *diagnosis.witnesses,
             ],
         )
+
+
+def _cannot_heal(diagnosis: Diagnosis) -> bool:
+    by_cause = diagnosis.cause in (Cause.INVALID, Cause.EMPTY_NAMESPACE, Cause.NO_NAMESPACE)
+    return (by_cause and Sign.TERMINATING not in diagnosis.signs) or Sign.EXPIRED in diagnosis.signs

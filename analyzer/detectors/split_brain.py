@@ -2,126 +2,140 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.elections import acquisition
 from analyzer.detectors.support.findings import finding
-from analyzer.history.audit.bursts import describe
-from analyzer.history.elections.causes import Cause
-from analyzer.history.elections.locks import End, Lock, Overlap, Term
-from analyzer.history.elections.overlaps import CLOCK_SLACK
+from analyzer.detectors.support.writes import lasting, writes
+from analyzer.history.actors.actor import Actor, Reach
+from analyzer.history.clock import CLOCK_TOLERANCE
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.overlaps import Overlap
+from analyzer.history.elections.terms import End, Term
 from analyzer.history.history import History
-from analyzer.model.identity import Actor, ObjectRef
-from analyzer.model.observation import Kind
+from analyzer.model.identity import ObjectRef
 from analyzer.model.prose import count, duration, q
-from analyzer.model.report import Finding
+from analyzer.model.report import Finding, Status
 from analyzer.model.rule import Rule
+from analyzer.parsers.errors import Cause
 
-_FROZEN = "The old leader stopped renewing without an error, was replaced, and then carried on."
+_REASONS = {
+    "paused-leader": "The old leader stopped renewing without an error, was replaced, and then carried on.",
+    "takeover": "The default revision takes the lock on purpose, and the old leader notices only at its renew deadline.",
+}
 _FIXES = {
     "paused-leader": "Find what froze the old leader: CPU throttling, swapping, a paused VM. A lease cannot stop a "
-    "process "
-    "that wakes up, so make its writes conditional on a resourceVersion, and keep the renew deadline short.",
-    "kept-working": "Stop all work before the lock is given up, and exit the process in `OnStoppedLeading`.",
+    "process that wakes up, so make its writes conditional on a resourceVersion.",
+    "takeover": "Nothing: that is how a revision takes over.",
     "two-holders": "Check that both use the same lock kind and namespace, reach the same cluster, and have distinct "
     "identities.",
 }
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
-    """Report two actors that lead at once, under one lock or under two."""
-    leaders: dict[str, list[Actor]] = defaultdict(list)
+    """Report two runs that lead at once, under one lock or under two."""
+    leaders: dict[str, dict[Actor, None]] = defaultdict(dict)
     for lock in history.locks:
         yield from (_one_lock(history, rule, lock, overlap) for overlap in lock.overlaps)
         for term in lock.terms:
-            leaders[history.cast.workload(term.actor)].append(term.actor)
+            leaders[term.actor.workload][term.actor] = None
     for actors in leaders.values():
-        if len({id(lock) for actor in actors for lock in history.locks_of(actor)}) > 1:
-            yield from _two_locks(
-                history, rule, [actor for actor in dict.fromkeys(actors) if history.writes.has_written(actor)]
-            )
+        if len({lock for actor in actors for lock in history.locks_of(actor)}) > 1:
+            yield from _two_locks(history, rule, [actor for actor in actors if history.writes.has_written(actor)])
+
+
+def _cause(overlap: Overlap) -> str:
+    old = overlap.old
+    if old.ended_by is End.PREEMPTED and old.run.library.does("takes_held_locks"):
+        return "takeover"
+    if old.cause is Cause.PAUSE:
+        return "paused-leader"
+    gave_up = (
+        old.ended_by not in (End.OPEN, End.UNSEEN, End.EXITED) and old.until <= overlap.new.start + CLOCK_TOLERANCE
+    )
+    return "kept-working" if gave_up else "two-holders"
+
+
+def _status(history: History, overlap: Overlap) -> Status:
+    old, quiet = overlap.old, history.end - overlap.last_act.time
+    ended = old.run.exit or (old.ending and old.ending.time >= overlap.last_act.time)
+    if ended or (overlap.last_act.audited and quiet > old.run.timings.expiry_wait):
+        return "recovered"
+    return "ongoing" if quiet < old.run.timings.longest_poll else "unknown"
 
 
 def _one_lock(history: History, rule: Rule, lock: Lock, overlap: Overlap) -> Finding:
-    old, new, act = overlap.old, overlap.new, overlap.last_act
-    seconds = duration(act.time - new.start)
-    if old.cause is Cause.PAUSE:
-        cause = "paused-leader"
-    else:
-        cause = (
-            "kept-working"
-            if old.ended_by in (End.LOST, End.SHUTDOWN, End.RELEASED) and old.until <= new.start + 1
-            else "two-holders"
-        )
-    late = history.writes.by(old.actor).between(new.start, act.time)
-    did = (
-        f"made {count(overlap.writes, 'write')}, the last {seconds}"
-        if overlap.writes
-        else f"still acted as leader {seconds}"
-    )
+    old, new, act, late = overlap.old, overlap.new, overlap.last_act, overlap.writes
+    seconds, cause = duration(act.time - new.start), _cause(overlap)
+    did = f"made {count(len(late), 'write')}, the last {seconds}" if late else f"still acted as leader {seconds}"
     return finding(
         history,
         rule,
         summary=f"Two leaders at once: {q(old.actor)} {did} after {q(new.actor)} had acquired {lock.phrase}.",
-        reasons=(_FROZEN if cause == "paused-leader" else "", rule.why),
+        reasons=(_REASONS.get(cause, ""), rule.why),
         cause=cause,
         cost=f"Two leaders for up to {seconds}.",
-        fix=_FIXES[cause],
-        proven=bool(act.code),
+        fix=_FIXES.get(cause) or for_maintainers(old.actor, old.run.library.advice["stop_work"]),
+        at_most="info" if cause == "takeover" else "critical",
+        status=_status(history, overlap),
+        proven=act.audited and act.source == new.began.source and old.actor.reach is Reach.PROCESS,
         basis="The audit log shows the old leader's write after the acquisition."
-        if act.code
+        if act.audited
         else "The old leader's log goes on past the acquisition; no audit log shows what it stored. The clocks are "
         "taken to agree.",
         actors=[old.actor, new.actor],
         locks=[lock],
-        subject=ObjectRef.from_key(late.subjects[0]) if overlap.writes else None,
+        subject=ObjectRef.from_key(late.subjects[0]) if late else None,
         span=(new.start, act.time),
         witnesses=[
             acquisition(old, lock),
             acquisition(new, lock),
-            *((write, f"{q(old.actor)} writes again, although it has been replaced") for write in late.at(0)),
+            *(
+                (write, f"{q(old.actor)} writes again, although it has been replaced")
+                for write in (late.at(0) if late else [])
+            ),
             (act, f"The last sign of {q(old.actor)} acting as leader"),
         ],
     )
 
 
 def _two_locks(history: History, rule: Rule, actors: list[Actor]) -> Iterator[Finding]:
-    terms = sorted(
-        ((lock, term) for actor in actors for lock, term in history.terms_of(actor)[:3]), key=lambda pair: pair[1].start
-    )
+    terms = sorted((held for actor in actors for held in history.terms_of(actor)[:3]), key=lambda held: held[1].start)
     reported = set()
-    for (lock, term), (other_lock, other) in combinations(terms[:60], 2):
-        pair = frozenset((term.actor, other.actor))
-        apart = not any(lock in history.locks_of(other.actor) for lock in history.locks_of(term.actor))
-        if apart and pair not in reported and (found := _both_write(history, rule, (lock, term), (other_lock, other))):
-            reported.add(pair)
+    for one, other in combinations(terms[:60], 2):
+        first, second = one[1].actor, other[1].actor
+        containers = {first.container, second.container} - {""}
+        replicas = (not first.pod or first.pod is not second.pod) and len(containers) < 2
+        apart = replicas and set(history.locks_of(first)).isdisjoint(history.locks_of(second))
+        if apart and (first, second) not in reported and (found := _both_write(history, rule, one, other)):
+            reported.add((first, second))
             yield found
 
 
 def _both_write(history: History, rule: Rule, one: tuple[Lock, Term], other: tuple[Lock, Term]) -> Finding | None:
     (old_lock, old), (new_lock, new) = one, other
     start, end = new.start, min(old.until, new.until)
-    if end - start <= CLOCK_SLACK:
+    if end - start <= CLOCK_TOLERANCE or history.membership.differ(old.began, new.began):
         return None
     by_old, by_new = (history.writes.by(term.actor).between(start, end) for term in (old, new))
-    shared = by_old.on(by_new.subjects)
-    if not len(shared):
+    if not len(shared := by_old.on(by_new.subjects)):
         return None
     subject = ObjectRef.from_key(shared.subjects[0])
-    writes = [activity.on([subject.key]) for activity in (by_old, by_new)]
+    both = [activity.on([subject.key]) for activity in (by_old, by_new)]
+    status: Status = "ongoing" if old.ended_by is new.ended_by is End.OPEN else "recovered"
     return finding(
         history,
         rule,
-        summary=f"Two leaders at once for {duration(end - start)}: {q(old.actor)} held {old_lock.phrase} and "
-        f"{q(new.actor)} "
-        f"held {new_lock.phrase}, and both wrote {describe(subject)}.",
+        summary=f"Two leaders at once for {lasting(end - start, status)}: {q(old.actor)} held {old_lock.phrase} and "
+        f"{q(new.actor)} held {new_lock.phrase}, and both wrote {subject.phrase}.",
         reasons=(
-            f"Neither campaigned for the other's lock. They made {count(sum(map(len, writes)), 'write')} in the "
-            "overlap.",
+            f"Neither campaigned for the other's lock. They made {count(sum(map(len, both)), 'write')} meanwhile.",
         ),
         cause="different-locks",
-        cost=f"Two leaders for {duration(end - start)}.",
+        cost=f"Two leaders for {lasting(end - start, status)}.",
         fix="Keep the lock's name and namespace the same across versions. To change them, roll out once with "
         "`strategy: Recreate`.",
-        proven=shared.audited,
+        status=status,
+        proven=shared.audited and all(term.actor.reach is Reach.PROCESS for term in (old, new)),
         basis="Both terms and both actors' writes are on record."
         if shared.audited
         else "Logged conflicts are taken as attempted writes.",
@@ -132,14 +146,6 @@ def _both_write(history: History, rule: Rule, one: tuple[Lock, Term], other: tup
         witnesses=[
             acquisition(old, old_lock),
             acquisition(new, new_lock),
-            *(
-                (
-                    write,
-                    f"{q(write.actor)} {'writes' if write.kind is Kind.WROTE else 'tries to write'} "
-                    f"{describe(subject)}",
-                )
-                for activity in writes
-                for write in activity.at(0)
-            ),
+            *((write, f"{writes(history, write)} {subject.phrase}") for activity in both for write in activity.at(0)),
         ],
     )

@@ -1,115 +1,132 @@
 from collections.abc import Iterator
-from typing import Any
+from math import inf
 
 import polars as pl
 
-from analyzer.detectors.support.elections import acquisition, attempts, hopeless_waits, lasts
-from analyzer.detectors.support.findings import Witness, dumped, finding
-from analyzer.history.audit.bursts import describe
+from analyzer.detectors.support.advice import for_maintainers
+from analyzer.detectors.support.elections import acquisition, lasts
+from analyzer.detectors.support.findings import Witness, finding
+from analyzer.history.actors.actor import Actor
+from analyzer.history.audit.churn import status_of
+from analyzer.history.audit.fields import snapshots
 from analyzer.history.audit.requests import SENT
 from analyzer.history.audit.writes import Activity
-from analyzer.history.elections.locks import Lock, Term
-from analyzer.history.elections.overlaps import CLOCK_SLACK
+from analyzer.history.clock import CLOCK_TOLERANCE
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.streaks import attempts
+from analyzer.history.elections.terms import Term
 from analyzer.history.history import History
-from analyzer.model.identity import Actor, ObjectRef
+from analyzer.model.identity import ObjectRef
+from analyzer.model.observation import dumped
 from analyzer.model.prose import count, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
+from analyzer.parsers.errors import Cause
 
-_FIX = (
-    "Move this write behind the election: into a reconciler or a runnable that needs leader election, not into "
-    "start-up code."
-)
+_AVAILABLE = "status.conditions[Available].status"
 
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report candidates that write while another leads, or although they can never lead."""
+    reported: set[Actor] = set()
     for lock in history.locks:
         hopeless = {
-            wait.actor
-            for wait in hopeless_waits(lock)
-            if lasts(wait.first.time, wait.last.time, attempts(wait.failures), rule["failing_seconds"])
+            w.actor for w in lock.hopeless if lasts(w.first, w.last, attempts(w.failures), rule["failing_seconds"])
         }
         for actor in lock.candidates if hopeless or len(lock.candidates) > 1 else ():
-            if not history.writes.has_written(actor):
+            if actor in reported or not (actor.is_one_process and history.writes.has_written(actor)):
                 continue
-            if actor in hopeless:
-                if len(writes := _outside_own_terms(history, actor)):
-                    yield _finding(history, rule, lock, writes, None)
-            elif found := _beside_a_leader(history, rule, lock, actor):
+            writes = _outside_own_terms(history, actor)
+            if not len(writes):
+                reported.add(actor)
+            elif (
+                found := _finding(history, rule, lock, writes, None)
+                if actor in hopeless
+                else _beside_a_leader(history, rule, lock, writes)
+            ):
+                reported.add(actor)
                 yield found
 
 
 def _outside_own_terms(history: History, actor: Actor) -> Activity:
+    """A leader that was frozen believes that its term goes on: those writes are the split brain's."""
     writes = history.writes.by(actor)
-    for _, term in history.terms_of(actor):
-        start = term.began.sent - CLOCK_SLACK * (not term.audited) if term.start_seen else 0
-        writes = writes.where(~SENT.is_between(start, term.until))
+    for lock, term in history.terms_of(actor):
+        start = term.began.sent - CLOCK_TOLERANCE * (not term.audited) if term.start_seen else -inf
+        until = max(
+            [
+                term.until,
+                *(
+                    overlap.last_act.time
+                    for overlap in lock.overlaps
+                    if overlap.old is term and term.cause is Cause.PAUSE
+                ),
+            ]
+        )
+        writes = writes.where(~SENT.is_between(start, until))
     return writes
 
 
-def _beside_a_leader(history: History, rule: Rule, lock: Lock, actor: Actor) -> Finding | None:
-    unprotected, other = _outside_own_terms(history, actor), None
-    for term in lock.terms if len(unprotected) else ():
-        slack = 0 if term.audited and unprotected.audited else CLOCK_SLACK
+def _beside_a_leader(history: History, rule: Rule, lock: Lock, unprotected: Activity) -> Finding | None:
+    actor, other = unprotected.actors[0], None
+    for term in (term for term in lock.terms if term.actor is not actor and not term.is_hearsay):
+        slack = 0 if term.audited and unprotected.audited else CLOCK_TOLERANCE
         during = unprotected.where(SENT.is_between(term.start + slack, term.until - slack))
-        if term.actor == actor or not len(during):
+        if not len(during):
             continue
         contested = during.on(history.writes.by(term.actor).between(term.start, term.until).subjects)
         if len(contested):
             return _finding(history, rule, lock, contested, term)
         other = other or (during, term)
-    return _finding(history, rule, lock, *other, harmless=True) if other and other[0].audited else None
+    return _finding(history, rule, lock, *other, apart=True) if other and other[0].audited else None
 
 
 def _finding(
-    history: History, rule: Rule, lock: Lock, writes: Activity, leader: Term | None, harmless: bool = False
+    history: History, rule: Rule, lock: Lock, writes: Activity, leader: Term | None, apart: bool = False
 ) -> Finding:
-    key = writes.subjects[0]
+    """`apart` says that the leader writes none of these objects."""
+    key, actor = writes.subjects[0], writes.actors[0]
     subject, main = ObjectRef.from_key(key), writes.where(pl.col("subject") == key)
     first, last = main.at(0, -1)
     others = f" and {count(len(writes.subjects) - 1, 'other object')}" if len(writes.subjects) > 1 else ""
     situation = (
         f"while {q(leader.actor)} held {lock.phrase}" if leader else f"although it could never acquire {lock.phrase}"
     )
-    witnesses: list[Witness] = [(first, f"{q(first.actor)} writes {describe(subject)} without leading"), (last, "")]
-    details = ["The leader does not write these objects, so they do not collide."] if harmless else []
-    if leader:
-        witnesses.append(acquisition(leader, lock))
-    elif available := _available(history, subject, main):
-        details.append(f"It left Available=True on {describe(subject)}, from a pod that can never lead.")
-        witnesses.append(available)
+    available = None if leader else _available(history, subject, main)
+    claim = f"It left Available=True on {subject.phrase}, from a pod that can never lead."
     return finding(
         history,
         rule,
-        summary=f"{q(first.actor)} {'wrote' if main.stored else 'tried to write'} {describe(subject)}{others} "
+        summary=f"{q(actor)} {'wrote' if main.stored else 'tried to write'} {subject.phrase}{others} "
         f"{count(len(writes), 'time')} {situation}.",
-        details=tuple(details),
-        cost="The status reports health for an operator that does no work." if details and not harmless else "",
-        fix="Nothing, if this work is meant to run on every replica." if harmless else _FIX,
-        harmless=harmless,
+        details=("The leader does not write these objects, so they do not collide.",)
+        if apart
+        else (claim,) * bool(available),
+        cost="The status reports health for an operator that does no work." if available else "",
+        fix="Nothing, if this work is meant to run on every replica."
+        if apart
+        else for_maintainers(actor, actor.runs[-1].library.advice["guard"]),
+        at_most="info" if apart else "critical",
+        status="ongoing" if available else status_of(writes, lock.timings.expiry_wait, history),
         proven=main.audited,
         basis="The audit log shows the writes." if main.audited else "Logged conflicts are taken as attempted writes.",
-        actors=[first.actor, *([leader.actor] if leader else [])],
+        actors=[actor, *([leader.actor] if leader else [])],
         locks=[lock],
         subject=subject,
         span=(writes.start, writes.end),
-        witnesses=witnesses,
+        witnesses=[
+            (first, f"{q(actor)} writes {subject.phrase} without leading"),
+            (last, ""),
+            acquisition(leader, lock) if leader else available or (None, ""),
+        ],
     )
 
 
 def _available(history: History, subject: ObjectRef, writes: Activity) -> Witness | None:
-    for write, body in history.writes.bodies(writes):
-        if _says_available(body):
-            return write, f"{q(write.actor)} sets Available=True"
-    source, last = history.inventory.available.get(subject), history.writes.on(subject.key).at(-1)
-    if source and last[0].actor in writes.actors:
-        return dumped(source, f"{subject.kind} {subject.path}: Available=True"), "The status that it left"
+    for write, fields in snapshots(history.writes.bodies(writes), "status"):
+        if fields.get(_AVAILABLE) == "True":
+            return write, f"{q(history.author(write))} sets Available=True"
+    dump, last = history.inventory.operators.get(subject), history.writes.on(subject.key).at(-1)
+    if dump and "Available" in dump.true_conditions and history.author(last[0]) in writes.actors:
+        return dumped(dump.source, f"{subject.kind} {subject.path}: Available=True"), "The status that it left"
     return None
-
-
-def _says_available(body: Any) -> bool:
-    try:
-        return any((c["type"], c["status"]) == ("Available", "True") for c in body["status"]["conditions"])
-    except (KeyError, TypeError):
-        return False

@@ -1,92 +1,19 @@
-"""Gives log lines the year and zone that they leave out, from the rest of the input and never from today."""
+"""How far the clocks of two records can be compared."""
 
-from bisect import bisect_left
-from datetime import UTC, datetime, tzinfo
-from itertools import pairwise
+from analyzer.model.observation import Observation
 
-from analyzer.model.journal import Journal
-from analyzer.model.times import PLACEHOLDER_YEAR, UNTIMED_BEFORE
-from analyzer.parsers.logs.log import Log
-
-_HALF_YEAR = 183 * 86400
+CLOCK_TOLERANCE = 1.0  # what is left between two hosts, under NTP or once a measured offset has been taken out
 
 
-def resolve_times(
-    logs: list[Log], latest: float | None, year: int | None, zone: tzinfo | None, journal: Journal
-) -> bool:
-    """`latest` is the last dated moment outside the logs. Returns whether the year is known."""
-    for log in logs:
-        if any(line.time < UNTIMED_BEFORE for line in log.lines):
-            _place_untimed(log, journal)
-    dated = [line.time for log in logs for line in log.lines if line.has_year and line.time >= UNTIMED_BEFORE]
-    yearless = sorted(line.time for log in logs for line in log.lines if not line.has_year)
-    latest = max([*dated, latest or 0]) or None
-    known = bool(latest or year or not yearless)
-    if yearless and (year or not latest):
-        latest = _in_year(_last_of_cycle(yearless), year or _placeholder(yearless))
-    if not known:
-        journal.assumptions.add("No input names a year, so the year in times is a placeholder. Give it with --year.")
-    for log in logs:
-        own = sorted(line.time for line in log.lines if line.has_year and line.time >= UNTIMED_BEFORE)
-        for line in log.lines:
-            if not line.has_year and latest:
-                line.time = _nearest(line.time, own) if own else _last_before(line.time, latest + 31 * 86400)
-                if known and not own and not year:
-                    journal.assumptions.add("Lines without a year take it from the other inputs. --year overrides it.")
-            if not line.has_zone:
-                line.time -= _offset(line.time, log, zone, journal)
-        for earlier, line in pairwise(log.lines):
-            if 0 < earlier.time - line.time < line.precision:  # a line in whole seconds keeps its place
-                line.time = earlier.time
-    return known
-
-
-def _place_untimed(log: Log, journal: Journal) -> None:
-    first = next((line for line in log.lines if line.time >= UNTIMED_BEFORE), None)
-    if first is None:
-        journal.assumptions.add(f"`{log.source}` has no timestamps: its order is used, but no duration or rate.")
-        return
-    for line in log.lines:
-        if line.time < UNTIMED_BEFORE:
-            line.time, line.has_year, line.has_zone = first.time, first.has_year, first.has_zone
-
-
-def _offset(time: float, log: Log, zone: tzinfo | None, journal: Journal) -> float:
-    if log.offset is not None:
-        return log.offset
-    if zone is None:
-        journal.assumptions.add("Log times without a zone are taken as UTC. --timezone overrides it.")
+def slack(one: Observation, other: Observation) -> float:
+    """By how much two records' times can misstate their order. Requests that one API server logged share a clock."""
+    if one.audited and other.audited and one.source == other.source:
         return 0.0
-    return time - datetime.fromtimestamp(time, UTC).replace(tzinfo=zone).timestamp()
+    return CLOCK_TOLERANCE + max(one.precision, other.precision)
 
 
-def _last_of_cycle(times: list[float]) -> float:
-    """Across New Year, January comes last: the input ends before its longest pause."""
-    return next((a for a, b in pairwise(times) if b - a > _HALF_YEAR), times[-1])
-
-
-def _placeholder(times: list[float]) -> int:
-    return PLACEHOLDER_YEAR + (_last_of_cycle(times) != times[-1])
-
-
-def _in_year(time: float, year: int) -> float:
-    when = datetime.fromtimestamp(time, UTC)
-    return (
-        datetime(year, when.month, 1, tzinfo=UTC).timestamp()
-        + time
-        - when.replace(day=1, hour=0, minute=0, second=0, microsecond=0).timestamp()
-    )
-
-
-def _last_before(time: float, bound: float) -> float:
-    year = datetime.fromtimestamp(bound, UTC).year
-    return placed if (placed := _in_year(time, year)) <= bound else _in_year(time, year - 1)
-
-
-def _nearest(time: float, anchors: list[float]) -> float:
-    def distance(placed: float) -> float:
-        at = bisect_left(anchors, placed)
-        return min(abs(anchor - placed) for anchor in anchors[max(at - 1, 0) : at + 1])
-
-    first, last = (datetime.fromtimestamp(anchor, UTC).year for anchor in (anchors[0], anchors[-1]))
-    return min((_in_year(time, year) for year in {first - 1, first, last, last + 1}), key=distance)
+def is_after(one: Observation, other: Observation) -> bool:
+    """Surely so: by resourceVersion where both have one on the same object, and else by more than the slack."""
+    if one.version and other.version and one.subject == other.subject:
+        return one.version > other.version and one.sent > other.time
+    return one.timed and other.timed and one.sent > other.time + slack(one, other)

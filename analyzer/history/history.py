@@ -5,32 +5,34 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from analyzer.history.actors.cast import Cast
-from analyzer.history.actors.processes import Process
-from analyzer.history.audit.holes import AuditSpan
-from analyzer.history.audit.writes import Writes
-from analyzer.history.elections.locks import Handover, Lock, Term
-from analyzer.history.elections.surroundings import Surroundings
-from analyzer.model.identity import Actor
-from analyzer.model.inventory import Inventory
+from analyzer.history.actors.actor import Actor, Run
+from analyzer.history.cluster.cluster import Cluster
+from analyzer.history.elections.handovers import Handover
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.terms import Term
+from analyzer.history.surroundings import Surroundings
+from analyzer.model.identity import ActorRef
 from analyzer.model.journal import Journal
-from analyzer.model.observation import Kind, Observation
+from analyzer.model.observation import Observation
 
 
-@dataclass
-class History:
-    cast: Cast
+@dataclass(kw_only=True)
+class History(Surroundings):
     locks: list[Lock]
-    processes: list[Process]
-    writes: Writes
-    inventory: Inventory
-    around: Surroundings
-    audit: AuditSpan | None
+    cluster: Cluster
     journal: Journal
-    start: float | None
-    end: float
     year_known: bool
-    reads_audited: bool
+
+    @property
+    def runs(self) -> list[Run]:
+        """Those that have a log."""
+        return self.cast.runs
+
+    def author(self, seen: Observation) -> Actor:
+        return self.cast.attribute(seen).actor
+
+    def actors_called(self, ref: ActorRef) -> list[Actor]:
+        return self._by_ref.get(ref, [])
 
     def handovers(self) -> Iterator[tuple[Lock, Handover]]:
         return ((lock, handover) for lock in self.locks for handover in lock.handovers)
@@ -42,21 +44,24 @@ class History:
         """The locks that it campaigns for."""
         return self._locks.get(actor, [])
 
-    def processes_of(self, actor: Actor) -> list[Process]:
-        return self.around.processes.get(actor, [])
+    def leads(self, actor: Actor, time: float) -> bool:
+        return any(term.covers(time) for _, term in self.terms_of(actor))
 
-    def events_of(self, actor: Actor, kind: Kind) -> list[Observation]:
-        return self._events.get((actor, kind), [])
-
-    def leads(self, actor: Actor, time: float, slack: float = 0.0) -> bool:
-        return any(term.covers(time, slack) for _, term in self.terms_of(actor))
+    @cached_property
+    def _by_ref(self) -> dict[ActorRef, list[Actor]]:
+        found = defaultdict(list)
+        for actor in self.cast.actors:
+            if actor.logged_runs or self.locks_of(actor) or self.writes.has_written(actor):
+                found[actor.ref].append(actor)
+        return found
 
     @cached_property
     def _terms(self) -> dict[Actor, list[tuple[Lock, Term]]]:
         found = defaultdict(list)
         for lock in self.locks:
             for term in lock.terms:
-                found[term.actor].append((lock, term))
+                for actor in dict.fromkeys(run.actor for run in (term.run, *term.names)):
+                    found[actor].append((lock, term))
         return found
 
     @cached_property
@@ -65,12 +70,4 @@ class History:
         for lock in self.locks:
             for actor in lock.candidates:
                 found[actor].append(lock)
-        return found
-
-    @cached_property
-    def _events(self) -> dict[tuple[Actor, Kind], list[Observation]]:
-        found = defaultdict(list)
-        for event in sorted(self.inventory.observations, key=lambda event: event.order):
-            if not event.subject:
-                found[self.cast.resolve(event.actor), event.kind].append(event)
         return found

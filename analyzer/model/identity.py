@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
+from analyzer.model.prose import q
+
 _GENERATED = re.compile(r"(?P<stem>.+?)(?:-(?P<hash>[a-z0-9]{6,10}))?-(?P<suffix>[a-z0-9]{5})")
 _TRUNCATED = re.compile(r"(?P<stem>.+?)-?[bcdfghjklmnpqrstvwxz2-9]{5,15}")
 _KINDS = "ClusterOperator ConfigMap DaemonSet Deployment Lease Node Pod ReplicaSet Secret Service ServiceAccount "
 _KINDS += "StatefulSet Job Namespace Route MutatingWebhookConfiguration ValidatingWebhookConfiguration"
 _KIND_OF = {kind.lower() + "s": kind for kind in _KINDS.split()} | {"endpoints": "Endpoints"}
+# Their default user agents say nothing of the program that uses them.
+_HTTP_LIBRARIES = ("Go-http-client", "python-requests", "python-urllib3", "Python", "okhttp", "Java", "node-fetch")
+UNNAMED = "(not named in the log)"
 
 
 def _random(word: str) -> bool:
@@ -30,20 +35,61 @@ def is_generated_pod_name(name: str) -> bool:
     return bool(re.fullmatch(r"[a-z0-9][a-z0-9.-]*", name)) and split_pod_name(name)[0] != name
 
 
+def pod_uid(text: str) -> str:
+    """A static pod has a hash for a UID, and its mirror in the API another one, so neither tells pods apart."""
+    return "" if re.fullmatch("[0-9a-f]{32}", text) else text
+
+
 def service_account(user: str) -> tuple[str, str] | None:
     parts = user.split(":")
     return (parts[2], parts[3]) if len(parts) == 4 and user.startswith("system:serviceaccount:") else None
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Claim:
+    """What one record says of its author. The history's cast decides who that was."""
+
+    namespace: str = ""
+    pod: str = ""
+    uid: str = ""
+    container: str = ""
+    user: str = ""
+    address: str = ""
+    agent: str = ""
+    identity: str = ""  # its name in an election
+    node: str = ""
+    log: str = ""  # stands in for a pod that has no known name
+
+    @property
+    def program(self) -> str:
+        """Each client of one process may add a suffix to the user agent, but they all begin with its name."""
+        name = self.agent.partition("/")[0]
+        return "" if name in _HTTP_LIBRARIES else name
+
+    @property
+    def voice(self) -> "Claim":
+        """What all requests of one process have in common."""
+        if self.user.startswith("system:node:"):
+            return Claim(user=self.user)
+        address = "" if self.pod else self.address
+        return Claim(
+            namespace=self.namespace, pod=self.pod, uid=self.uid, user=self.user, address=address, agent=self.program
+        )
+
+    def __str__(self) -> str:
+        return str(ActorRef(pod=self.pod, user=self.user, address=self.address, log=self.log))
+
+
 @dataclass(frozen=True, slots=True)
-class Actor:
-    """A pod; failing that, a user at an address; failing that, whoever wrote a log."""
+class ActorRef:
+    """A report's name for an actor: a pod; failing that, a user at an address; failing that, whoever wrote a log."""
 
     namespace: str = ""
     pod: str | None = None
     user: str = ""
     address: str = ""
-    log: str = ""
+    log: str = ""  # names a writer that is known only by its log
+    container: str = ""  # where the pod has several
 
     def __str__(self) -> str:
         if self.pod or not (self.user or self.address):
@@ -76,3 +122,9 @@ class ObjectRef:
     def kind(self) -> str:
         """The Kind where it is well known, else the resource as kubectl spells it."""
         return _KIND_OF.get(self.resource) or ".".join(filter(None, [self.resource, self.group])) or "object"
+
+    @property
+    def phrase(self) -> str:
+        if self.name == UNNAMED:
+            return "an object that the log does not name"
+        return f"{self.kind if self.kind[0].isupper() or not self.resource else q(self.kind)} {q(self.path)}"

@@ -46,9 +46,18 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s".removesuffix(" 0 s") if minutes < 100 else f"{minutes // 60} h {minutes % 60} min"
 
 
-def clock(time: float) -> str:
+def clock(time: float | None) -> str:
     when = moment(time)
     return f"{when:%H:%M:%S} UTC" if when else "an unknown time"
+
+
+def between(start: float, end: float) -> str:
+    return f"from {clock(start).removesuffix(' UTC')} to {clock(end)}"
+
+
+def capital(text: str) -> str:
+    """etcd keeps its small letter."""
+    return text if text.startswith("etcd") else text[:1].upper() + text[1:]
 
 
 def shorten(text: str, most: int) -> str:

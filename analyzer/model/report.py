@@ -1,4 +1,7 @@
-"""The result of an analysis, as plain values. docs/report.schema.json describes the JSON form."""
+"""The result of an analysis, as plain values.
+
+docs/report.schema.json is generated from these types, and takes its descriptions from their docstrings and comments.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,9 +9,10 @@ from datetime import datetime
 from typing import Literal
 
 from analyzer.model.figure import Figure
-from analyzer.model.identity import Actor, ObjectRef
+from analyzer.model.identity import ActorRef, ObjectRef
 
 Severity = Literal["info", "warning", "critical"]
+Status = Literal["ongoing", "recovered", "unknown"]
 RANK: dict[str, int] = {"info": 0, "warning": 1, "critical": 2}
 SCHEMA_VERSION = 1
 
@@ -17,21 +21,21 @@ SCHEMA_VERSION = 1
 class Evidence:
     """One record that a reader can look up."""
 
-    source: str
-    line: int | None
+    source: str  # the path below the input; ! precedes an archive member
+    line: int | None  # counts from 1 in the decompressed file; null for an API object
     time: datetime | None
-    text: str
+    text: str  # a raw log line, cut with … if long or at a credential, or a short rendering of a request or object
     audit_id: str | None = None
     note: str = ""
-    doubtful: bool = False
-    command: str | None = None
+    doubtful: bool = False  # from a file with a bad checksum
+    command: str | None = None  # a shell command that prints the record, run in the input's folder
 
 
 @dataclass(frozen=True, slots=True)
 class Share:
     """A part of an election gap."""
 
-    part: str
+    part: str  # restart, errors, expiry, expiry-or-poll or poll
     seconds: float
 
 
@@ -44,40 +48,52 @@ class Flip:
     value: str
 
 
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """The planned work that explains a disruption."""
+
+    kind: str  # install, upgrade or restart
+    summary: str
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One rule's verdict on one fault."""
 
     id: str = ""
-    fingerprint: str = ""
+    fingerprint: str = ""  # the same for the same fault in another run
     rule: str
     cause: str | None = None
     severity: Severity
     confidence: Literal["proven", "inferred"]
-    suppressed: str | None = None
-    selected: bool = True
+    suppressed: str | None = None  # the reason from --config
+    selected: bool = True  # false for a root cause that is only kept because it explains a selected finding
     summary: str
     why: str = ""
-    basis: str = ""
+    basis: str = ""  # what the confidence rests on
     cost: str = ""
     details: tuple[str, ...] = ()
     fix: str
-    manifest: str | None = None
-    workload: str | None = None
+    manifest: str | None = None  # YAML that can be applied as it is
+    workload: str | None = None  # namespace/name, or only the name where the input gives no namespace
     workloads: tuple[str, ...] = ()
-    lock: str | None = None
+    lock: str | None = None  # namespace/name; the main one, where there are several
     locks: tuple[str, ...] = ()
     object: ObjectRef | None = None
     pods: tuple[str, ...] = ()
-    actors: tuple[Actor, ...] = ()
+    actors: tuple[ActorRef, ...] = ()
     start: datetime | None = None
     end: datetime | None = None
     duration_seconds: float | None = None
-    shares: tuple[Share, ...] = ()
+    shares: tuple[Share, ...] = ()  # how an election gap divides
     flips: tuple[Flip, ...] = ()
-    explained_by: tuple[str, ...] = ()
-    query: str | None = None
+    explained_by: tuple[str, ...] = ()  # the ids of the findings that explain this one
+    query: str | None = None  # a command that lists the requests behind it; INPUT stands for the input
     evidence: tuple[Evidence, ...] = ()
+    title: str = ""
+    status: Status = "unknown"
+    expected: Expected | None = None
+    timeline: str | None = None  # a command that shows what happened around it
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +116,55 @@ class Incident:
     end: datetime | None
     account: tuple[Step, ...]
     cost: str
+    status: Status = "unknown"
+    expected: Expected | None = None
+    during: str | None = None  # the install or upgrade that was under way, whether or not it explains the incident
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClusterEvent:
+    """Something that the cluster itself went through."""
+
+    kind: str  # such as install, upgrade, bootstrap-teardown, apiserver-restart, etcd-restart or node-reboot
+    start: datetime | None
+    end: datetime | None  # null while it lasts
+    summary: str
+    planned: bool
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    id: str  # of an incident
+    link: Literal["names", "time"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FailedTest:
+    name: str
+    source: str
+    flake: bool
+    start: datetime | None
+    end: datetime | None
+    message: str
+    incidents: tuple[Link, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class OperatorTrouble:
+    name: str
+    state: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ClusterState:
+    """The cluster at the end of the input."""
+
+    version: str | None = None
+    under_way: str | None = None
+    operators: int = 0
+    troubled_operators: tuple[OperatorTrouble, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,10 +174,26 @@ class Tenure:
     lock: str
     holder: str
     start: datetime | None
-    start_seen: bool
+    start_seen: bool  # false if the term began before the input does
     end: datetime | None
     ended_by: str
-    gap_seconds: float | None
+    gap_seconds: float | None  # without a leader after this term, where that could be measured
+    container: str | None = None  # where the holder's pod has several
+    exit: str | None = None  # how the process ended, if that ended the term
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LockSettings:
+    """A lock's timings in seconds, as its latest leader had them."""
+
+    lock: str
+    protocol: str
+    library: str | None
+    lease_duration: float | None
+    renew_deadline: float | None
+    retry_period: float | None
+    timing_sources: tuple[str, ...]
+    least_margin_seconds: float | None  # of the renew deadline, at the slowest renewal that succeeded
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -125,6 +206,8 @@ class Problem:
 class Judgement:
     judged: bool
     missing: str | None = None
+    title: str = ""
+    meaning: str = ""  # when the rule fires
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,29 +226,35 @@ class SourceRead:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Coverage:
-    audit_events: int
+    audit_events: int  # records read, before duplicates are dropped
     log_lines: int
     objects: int
     start: datetime | None
     end: datetime | None
-    year_known: bool
+    year_known: bool  # false if the year in all times is a placeholder
     problems: tuple[Problem, ...]
     assumptions: tuple[str, ...]
     rules: Mapping[str, Judgement]
     holes: tuple[Hole, ...]
     workloads: tuple[str, ...]
     sources: tuple[SourceRead, ...]
+    unknown: tuple[str, ...] = ()  # the main questions that this input cannot answer
+    collect: tuple[str, ...] = ()  # how to get what would answer them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
-    """Incidents come worst first."""
+    """Incidents come worst first: by severity, then what still goes on, then by reach."""
 
     schema_version: int = SCHEMA_VERSION
     incidents: tuple[Incident, ...]
     findings: tuple[Finding, ...]
-    terms: tuple[Tenure, ...]
+    terms: tuple[Tenure, ...]  # by lock and start
     coverage: Coverage
-    selection: str | None = None
+    selection: str | None = None  # what --since, --until, -n and --workload selected, in words
     redacted: bool = False
+    locks: tuple[LockSettings, ...] = ()
+    cluster: ClusterState = field(default_factory=ClusterState)
+    cluster_events: tuple[ClusterEvent, ...] = ()
+    failed_tests: tuple[FailedTest, ...] = ()
     _figures: Mapping[str, Figure] = field(default_factory=dict, repr=False)  # for the HTML; not public

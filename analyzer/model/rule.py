@@ -21,6 +21,9 @@ class Rule:
     references: tuple[str, ...]
     thresholds: Mapping[str, float]
     ignore_resources: tuple[str, ...]
+    question: str = ""  # that it answers; a rule with one must be judged for a clean bill of health
+    disruption: bool = False  # planned work can explain its findings, which are not a fault of the operator itself
+    shared_fate: bool = False  # its findings are of the cluster, and of no one workload
 
     def __getitem__(self, threshold: str) -> float:
         return self.thresholds[threshold]
@@ -34,6 +37,6 @@ class Pattern:
     contains: str
     match: re.Pattern[str] | None
     values: Mapping[str, str]  # fixed values for the groups that `match` may name
-    for_life: bool
+    library: str  # whose words these are, if anyone's
     then: Kind | None  # what the unknown lines that follow at once are taken for
     example: str

@@ -8,12 +8,12 @@ from analyzer.model.errors import LeasehoundError
 
 # A leap year, so that 29 February exists. It stands in when no input names a year.
 PLACEHOLDER_YEAR = 2000
-# Lines with no time at all are numbered from zero, which keeps their order and stays below this.
-UNTIMED_BEFORE = 86400.0
+# A time outside these is a zero value or a misreading.
+EARLIEST, LATEST = 2 * 86400.0, 1e10
 
 
 def moment(time: float | None) -> datetime | None:
-    return datetime.fromtimestamp(time, UTC) if time is not None and time >= UNTIMED_BEFORE else None
+    return datetime.fromtimestamp(time, UTC) if time is not None else None
 
 
 def rfc3339(when: datetime) -> str:
@@ -31,7 +31,7 @@ def epoch(value: object) -> float | None:
                 value = (when if when.tzinfo else when.replace(tzinfo=UTC)).timestamp()
             except (ValueError, OverflowError):
                 return None
-            return value if UNTIMED_BEFORE <= value < 1e10 else None
+            return value if EARLIEST <= value < LATEST else None
     if isinstance(value, int | float):
         return next((value / unit for unit in (1, 1e3, 1e6, 1e9) if 1e9 * unit <= value < 1e10 * unit), None)
     return None

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from analyzer.model.prose import count, spans
-from analyzer.model.report import Finding, Incident, Report
+from analyzer.model.prose import count, listing, spans
+from analyzer.model.report import FailedTest, Finding, Incident, Report
+from analyzer.outputs import phrases
 from analyzer.outputs.phrases import alarms, inert, members, place, time_of_day, unjudged, verdict, what_was_read, when
 
 _BUDGET = 800_000  # a step summary takes at most 1 MiB
@@ -15,13 +16,23 @@ def render_markdown(report: Report) -> str:
     coverage, findings = report.coverage, members(report)
     scope = f" for {_prose(report.selection)}" if report.selection else ""
     parts = ["<!-- leasehound -->", f"## leasehound: {verdict(report)}{scope}", f"Read {what_was_read(coverage)}."]
+    parts += [
+        _prose(text)
+        for text in (phrases.cluster_state(report), phrases.unknowns(coverage) * bool(coverage.unknown))
+        if text
+    ]
     incidents, size = alarms(report), 0
     for number, incident in enumerate(incidents):
         parts.append(incident_markdown(report, incident, findings[incident.id]))
         if (size := size + len(parts[-1].encode())) > _BUDGET:
             parts.append(f"The HTML report has {count(len(incidents) - number - 1, 'more incident')}.")
             break
+    titles = {incident.id: incident.title for incident in report.incidents}
+    calm = [(incident, findings[incident.id][0]) for incident in report.incidents if incident.severity == "info"]
     sections = {
+        "Failed tests": [_failed_test(test, titles) for test in report.failed_tests],
+        "Expected": [_prose(f"{root.summary} {phrases.circumstances(i)}") for i, root in calm if i.expected],
+        "Notes": [_prose(f"{root.summary} {root.fix}") for i, root in calm if not (i.expected or root.suppressed)],
         "Suppressed": [f"{_prose(f.summary)} Reason: {_escape(f.suppressed)}" for f in report.findings if f.suppressed],
         "Not judged": [f"{', '.join(rules)}. {_prose(missing)}" for missing, rules in unjudged(coverage).items()],
         "Problems with the input": [f"{_code(p.source)}: {_escape(p.message)}" for p in coverage.problems],
@@ -39,8 +50,8 @@ def incident_markdown(report: Report, incident: Incident, findings: list[Finding
 
 def _incident(report: Report, incident: Incident, findings: list[Finding]) -> Iterator[str]:
     root, *others = findings
-    yield f"### {incident.severity.capitalize()}: {_prose(incident.title)}"
-    yield " ".join(map(_prose, [root.summary, root.why, *root.details]))
+    yield f"### {phrases.STATUS[incident.status].capitalize()}, {incident.severity}: {_prose(incident.title)}"
+    yield " ".join(map(_prose, [root.summary, root.why, *root.details, phrases.circumstances(incident)])).rstrip()
     yield f"**Since** {when(incident.start, report.coverage)}. " + (
         f"**Cost:** {_prose(incident.cost)}" if incident.cost else ""
     )
@@ -49,9 +60,16 @@ def _incident(report: Report, incident: Incident, findings: list[Finding]) -> It
     yield _fenced(root.manifest, "yaml") if root.manifest else ""
     more = [f"- and {len(others) - _MOST_FINDINGS:,} more"] if len(others) > _MOST_FINDINGS else []
     yield "**Also found:**" if others else ""
-    yield "\n".join([*(f"- {f.rule}: {_prose(f.summary)}" for f in others[:_MOST_FINDINGS]), *more])
+    yield "\n".join([*(f"- {f.title}: {_prose(f.summary)}" for f in others[:_MOST_FINDINGS]), *more])
     yield f"**Evidence** ({root.confidence}). {_prose(root.basis)}"
     yield _fenced("\n".join(f"{place(item)}\n    {item.text}" for item in root.evidence), "text")
+
+
+def _failed_test(test: FailedTest, titles: dict[str, str]) -> str:
+    links = listing(f"{phrases.LINKS[link.link]} {titles[link.id]}" for link in test.incidents)
+    return f"{_code(test.name)}{' (flaky)' * test.flake}: " + (
+        _prose(f"it {links}.") if links else "nothing here explains it."
+    )
 
 
 def _prose(text: str) -> str:

@@ -2,13 +2,16 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 
-from analyzer.model.prose import count, listing
-from analyzer.model.report import Coverage, Evidence, Finding, Incident, Report
+from analyzer.model.prose import count, duration, listing, names, q
+from analyzer.model.report import Coverage, Evidence, Finding, Incident, LockSettings, Report, Tenure
 
 # Control characters, and the marks that reverse the direction of text.
 UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]"
+STATUS = {"ongoing": "ongoing", "recovered": "recovered", "unknown": "status unknown"}
+LINKS = {"names": "names what is part of", "time": "ran during"}
 
 
 def inert(text: str) -> str:
@@ -32,7 +35,64 @@ def verdict(report: Report) -> str:
         return listing(count(found[severity], noun) for severity, noun in nouns.items() if found[severity])
     if not any(judgement.judged for judgement in report.coverage.rules.values()):
         return "Nothing could be judged"
-    return "No incident in what could be read" if report.coverage.problems else "No incident found"
+    if report.coverage.problems:
+        return "No incident in what could be read"
+    return "No incident shown, but this input cannot rule one out" if report.coverage.unknown else "No incident found"
+
+
+def is_clean(report: Report) -> bool:
+    """Nothing was found, in evidence that could have shown trouble."""
+    coverage = report.coverage
+    judged = any(judgement.judged for judgement in coverage.rules.values())
+    return judged and not (alarms(report) or coverage.problems or coverage.unknown)
+
+
+def unknowns(coverage: Coverage) -> str:
+    return f"Unknown: {listing(coverage.unknown, 6)}. {' '.join(coverage.collect)}"
+
+
+def cluster_state(report: Report) -> str:
+    """Empty where the input says too little of the cluster."""
+    cluster = report.cluster
+    if not (cluster.operators or cluster.under_way):
+        return ""
+    version = f"Cluster {q(cluster.version)}" if cluster.version else "The cluster"
+    work = f", during {cluster.under_way}" if cluster.under_way else ""
+    by_state: dict[str, list[str]] = {}
+    for operator in cluster.troubled_operators:
+        by_state.setdefault(operator.state, []).append(operator.name)
+    troubled = "; ".join(f"{names(operators)} {state}" for state, operators in by_state.items())
+    health = f"{count(cluster.operators, 'ClusterOperator')}, {troubled or 'all Available and none Degraded'}"
+    return f"{version}{work}{f': {health}' if cluster.operators else ''}."
+
+
+def circumstances(incident: Incident) -> str:
+    if incident.expected:
+        return incident.expected.summary
+    return f"It happened during {incident.during}, which does not explain it." if incident.during else ""
+
+
+def tally(findings: Iterable[Finding]) -> str:
+    return ", ".join(f"{title} ({number:,})" for title, number in Counter(f.title for f in findings).most_common())
+
+
+def holder(term: Tenure) -> str:
+    return f"{term.holder}/{term.container}" if term.container else term.holder
+
+
+def ending(term: Tenure) -> str:
+    if term.ended_by == "unknown":
+        return "stopped" if term.end else "end not seen"
+    return term.exit if term.exit and term.exit != "ended" else term.ended_by
+
+
+def timings(lock: LockSettings) -> str:
+    sources = dict(source.split(": ", 1) for source in lock.timing_sources)
+    values = (lock.lease_duration, lock.renew_deadline, lock.retry_period)
+    known = zip(("lease duration", "renew deadline", "retry period"), values, strict=True)
+    parts = [f"{name} {value:g} s ({sources[name]})" for name, value in known if value]
+    margin = lock.least_margin_seconds
+    return ", ".join([*parts, *([f"least margin {duration(margin)}"] if margin is not None else [])])
 
 
 def what_was_read(coverage: Coverage) -> str:
@@ -41,7 +101,7 @@ def what_was_read(coverage: Coverage) -> str:
         (coverage.log_lines, "log line"),
         (coverage.objects, "API object"),
     )
-    return listing(count(number, noun) for number, noun in amounts if number) or "a table of pods"
+    return listing(count(number, noun) for number, noun in amounts if number) or "a table"
 
 
 def unjudged(coverage: Coverage) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from analyzer.model.rule import Pattern
 from analyzer.parsers.audit.decode import Decoded, Interest, decode_events, decode_lines, events_in, may_hold_events
 from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
-from analyzer.parsers.logs.reader import LogReader
+from analyzer.parsers.logs.parser import LogParser
 from analyzer.parsers.logs.rows import telling_rows
 from analyzer.parsers.objects import WANTED_YAML, is_object, read_object, termination_logs
 from analyzer.parsers.pod_table import pods_in_tables
@@ -47,7 +47,7 @@ class _File:
     def __init__(self, stream: Stream, harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
         self._stream, self._harvest, self._interest, self._patterns = stream, harvest, interest, patterns
         self._name, self._journal = stream.name, harvest.journal
-        self._log = LogReader(stream.name, origin_of(stream.name, stream.folder), patterns)
+        self._log = LogParser(stream.name, origin_of(stream.name, stream.folder), patterns)
         self._lines_read = self._log_lines = 0
         self._strays: list[int] = []
 
@@ -124,7 +124,7 @@ class _File:
         read_object(value, self._name, self._harvest.inventory)
         self._journal.records[self._name, OBJECTS] += 1
         for origin, tail in termination_logs(value) if self._patterns else ():
-            reader, lines = LogReader(self._name, origin, self._patterns), pl.Series(tail.splitlines())
+            reader, lines = LogParser(self._name, origin, self._patterns), pl.Series(tail.splitlines())
             reader.read(lines, telling_rows(lines, self._patterns), offset=None)
             self._harvest.logs += reader.logs.values()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.model.inventory import Container, Pod
+from analyzer.model.inventory import ContainerStatus, PodStatus
 from analyzer.model.times import go_duration
 from analyzer.records.prefixes import ANSI, section
 
@@ -16,7 +16,7 @@ _ROW = re.compile(
 )
 
 
-def pods_in_tables(lines: pl.Series, telling: list[int], offset: int, source: str) -> Iterator[Pod]:
+def pods_in_tables(lines: pl.Series, telling: list[int], offset: int, source: str) -> Iterator[PodStatus]:
     for header in (row for row in telling if _HEADER.match(lines[row])):
         above = next((text for text in reversed(lines[max(header - 3, 0) : header].to_list()) if text.strip()), "")
         prompt = section(above)
@@ -24,7 +24,7 @@ def pods_in_tables(lines: pl.Series, telling: list[int], offset: int, source: st
             if found := _ROW.match(ANSI.sub("", text)):
                 days = re.search(r"(\d+)d", found["age"] or "")
                 crashing = found["status"] != "Running"
-                yield Pod(
+                yield PodStatus(
                     namespace=found["namespace"] or (prompt.namespace if prompt else ""),
                     name=found["name"],
                     source=source,
@@ -35,7 +35,7 @@ def pods_in_tables(lines: pl.Series, telling: list[int], offset: int, source: st
                     age=go_duration(found["age"] or "") + (int(days[1]) * 86400 if days else 0),
                     status=found["status"],
                     ready=found["ready"] == found["all"],
-                    containers=(Container(name="", restarts=int(found["restarts"]), crashing=crashing),),
+                    containers=(ContainerStatus(name="", restarts=int(found["restarts"]), crashing=crashing),),
                 )
             elif text.strip():
                 break

@@ -1,53 +1,67 @@
-"""Says what was read, and for which rules that was enough."""
+"""Says what was read, for which rules that was enough, and what remains unknown."""
 
+import re
 from collections.abc import Mapping
 
 from analyzer.history.history import History
+from analyzer.model.prose import capital
 from analyzer.model.report import Coverage, Hole, Judgement, SourceRead
 from analyzer.model.rule import Rule
 from analyzer.model.times import moment
 from analyzer.parsers.harvest import AUDIT, LOG
-from analyzer.report.needs import NEEDS
+from analyzer.report.needs import NEEDS, Need, Scope
 
 
-def describe_coverage(history: History, rules: Mapping[str, Rule], fired: set[str]) -> Coverage:
-    journal, met = history.journal, {name for name, need in NEEDS.items() if need.met(history)}
-    actors = {
-        *history.writes.actors,
-        *history.around.processes,
-        *(a for lock in history.locks for a in lock.candidates),
-    }
+def describe_coverage(scope: Scope, rules: Mapping[str, Rule], fired: set[str]) -> Coverage:
+    history, journal = scope.history, scope.history.journal
+    met = {name for name, need in NEEDS.items() if need.met(scope)}
+    lacking = {id: [] if id in fired else _lacking(rule, met) for id, rule in rules.items()}
+    open_questions = [rule for id, rule in rules.items() if rule.question and lacking[id]]
+    ways = dict.fromkeys(group[-1].how for rule in open_questions for group in lacking[rule.id])
+    active = [*history.writes.actors, *(run.actor for run in history.runs)]
+    active += [actor for lock in history.locks for actor in lock.candidates]
+    namespaces = {*(lock.namespace for lock in scope.locks), *(actor.namespace for actor in scope.actors)} - {""}
+    namespace = (
+        min(namespaces) if len(namespaces) == 1 and re.fullmatch(r"[a-z0-9-]+", min(namespaces)) else "NAMESPACE"
+    )
     return Coverage(
         audit_events=journal.total(AUDIT),
         log_lines=journal.total(LOG),
         objects=history.inventory.count,
         start=moment(history.start),
-        end=moment(history.end),
+        end=moment(history.end if history.start else None),
         year_known=history.year_known,
         problems=journal.problems,
-        assumptions=tuple(sorted({*journal.assumptions, *_blind_spots(history, met)})),
-        rules={id: Judgement(True) if id in fired else _judgement(rule, met) for id, rule in rules.items()},
+        assumptions=tuple(sorted({*journal.assumptions, *_blind_spots(history)})),
+        rules={id: _judgement(rule, lacking[id]) for id, rule in rules.items()},
         holes=tuple(
             Hole(b.source, moment(b.start), moment(b.end)) for b in (history.audit.blanks if history.audit else ())
         ),
-        workloads=tuple(sorted({history.cast.workload(actor) for actor in actors} - {""})),
+        workloads=tuple(sorted({actor.workload for actor in active} - {""})),
         sources=tuple(SourceRead(*key, number) for key, number in sorted(journal.records.items())),
+        unknown=tuple(rule.question for rule in open_questions),
+        collect=tuple(capital(f"{way}.").replace("NAMESPACE", namespace) for way in ways),
     )
 
 
-def _judgement(rule: Rule, met: set[str]) -> Judgement:
-    lacking = [[NEEDS[name] for name in group] for group in rule.needs if not met.intersection(group)]
+def _lacking(rule: Rule, met: set[str]) -> list[list[Need]]:
+    return [[NEEDS[name] for name in group] for group in rule.needs if not met.intersection(group)]
+
+
+def _judgement(rule: Rule, lacking: list[list[Need]]) -> Judgement:
     needs = [
-        f"{' or '.join(need.what for need in group)}: {', or '.join(need.how for need in group)}" for group in lacking
+        f"{' or '.join(need.what for need in group)}: {', or '.join(dict.fromkeys(need.how for need in group))}"
+        for group in lacking
     ]
-    return Judgement(False, "Needs " + ". Also needs ".join(needs) + ".") if needs else Judgement(True)
+    missing = "Needs " + ". Also needs ".join(needs) + "." if needs else None
+    return Judgement(not needs, missing, rule.title, rule.fires_when)
 
 
-def _blind_spots(history: History, met: set[str]) -> list[str]:
-    notes = []
-    if history.journal.total(AUDIT) and "audited-locks" not in met:
+def _blind_spots(history: History) -> list[str]:
+    notes, has_locks = [], any(streak.audited for lock in history.locks for streak in lock.streaks)
+    if history.journal.total(AUDIT) and not has_locks:
         notes.append("The audit log has no request on any election lock; its policy or export may drop them.")
-    elif "audited-locks" in met and "audited-polls" not in met:
+    elif has_locks and not history.reads_audited:
         notes.append("The audit log has no reads of locks, so denied reads and vain polls cannot be seen in it.")
     accounts = [actor for actor in history.writes.actors if actor.namespace and actor.user]
     if accounts and not any(actor.pod for actor in accounts):

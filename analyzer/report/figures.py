@@ -6,16 +6,17 @@ from dataclasses import replace
 import polars as pl
 
 from analyzer.detectors.support.findings import quotation
-from analyzer.history.audit.bursts import describe
+from analyzer.history.actors.actor import Actor
 from analyzer.history.audit.writes import STORED, Activity
-from analyzer.history.elections.locks import End, Lock
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.terms import End
 from analyzer.history.history import History
 from analyzer.model.figure import OVERVIEW, Citation, Figure, Lane, Mark
-from analyzer.model.identity import Actor, ObjectRef
-from analyzer.model.observation import Kind, Observation
+from analyzer.model.identity import ObjectRef
+from analyzer.model.observation import Observation
 from analyzer.model.prose import count, duration, q, shorten
 from analyzer.model.report import Finding, Incident
-from analyzer.model.times import UNTIMED_BEFORE
+from analyzer.parsers.errors import Cause
 
 MOST_DRAWN_INCIDENTS = 40
 _MOST_LANES = 200
@@ -29,7 +30,7 @@ def draw(
     drawn = [
         i
         for i in incidents[:MOST_DRAWN_INCIDENTS]
-        if i.start and i.end and (i.severity != "info" or len(incidents) < 10)
+        if i.start and i.end and (i.severity != "info" or i.expected or len(incidents) < 10)
     ]
     budget = min(1200, _MARK_BUDGET // max(len(drawn), 1))
     figures = {i.id: _incident(history, i, [findings[id] for id in i.findings], budget) for i in drawn}
@@ -44,7 +45,9 @@ def _incident(history: History, incident: Incident, findings: list[Finding], bud
     start, end = (time.timestamp() if time else 0.0 for time in (incident.start, incident.end))
     margin = max(0.12 * (end - start), 3)
     frame = start - margin, end + margin
-    actors = list(dict.fromkeys(actor for finding in findings for actor in finding.actors))
+    actors = list(
+        dict.fromkeys(a for finding in findings for ref in finding.actors for a in history.actors_called(ref))
+    )
     paths = {path for finding in findings for path in finding.locks}
     locks = list(
         {id(lock): lock for a in actors for lock in history.locks_of(a) if lock.path in paths or not lock.path}.values()
@@ -72,7 +75,6 @@ def _figure(history: History, lanes: list[Lane], note: str, start: float, end: f
     blanks = history.audit.blanks[:100] if history.audit else []
     if holes := tuple(Mark("hole", blank.start, blank.end, f"Nothing from {q(blank.source)}") for blank in blanks):
         lanes = [*lanes, Lane("holes in the input", holes)]
-    lanes = [Lane(lane.label, tuple(mark for mark in lane.marks if mark.start >= UNTIMED_BEFORE)) for lane in lanes]
     marks = [mark for lane in lanes for mark in lane.marks]
     if any(mark.count > 1 for mark in marks):
         note += " Close marks are merged, and say how many they stand for."
@@ -103,15 +105,15 @@ def _actor_marks(
     history: History, actor: Actor, locks: list[Lock], subjects: list[str], frame: tuple[float, float], budget: int
 ) -> Iterator[Mark]:
     for lock in locks:
-        for wait in (wait for wait in lock.waits if wait.actor == actor):
+        for wait in (wait for wait in lock.waits if wait.actor is actor and wait.first.timed):
             yield Mark("wait", wait.first.time, wait.until, f"Waits for {lock.phrase}", citation=_cite(wait.first))
         yield from _terms(lock, actor)
         yield from _failures(lock, actor)
-    for process in history.processes_of(actor):
-        if process.successor:
-            yield _tick("restart", process.successor.lines[0], "The container restarts")
-        if process.stopping:
-            yield _tick("stop", process.stopping, "Begins to shut down")
+    for number, run in enumerate(run for run in actor.logged_runs if run.lines[0].timed):
+        if number:
+            yield _tick("restart", run.lines[0], "The container restarts")
+        if run.stopping:
+            yield _tick("stop", run.stopping, "Begins to shut down")
     if subjects and history.writes.has_written(actor):
         activity = history.writes.by(actor).on(subjects)
         inside = pl.col("time").is_between(*frame)
@@ -131,12 +133,12 @@ def _write_marks(kind: str, activity: Activity, most: int) -> Iterator[Mark]:
     )
     for seen, end, size in zip(activity.writes.observations(groups["row"]), groups["end"], groups["size"], strict=True):
         what = count(size, "write" if kind == "write" else "conflict")
-        yield Mark(kind, seen.time, end, f"{what} on {describe(seen.subject or ObjectRef())}", size, _cite(seen))
+        yield Mark(kind, seen.time, end, f"{what} on {(seen.subject or ObjectRef()).phrase}", size, _cite(seen))
 
 
 def _terms(lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
     for term, successor in zip(lock.terms, [*lock.terms[1:], None], strict=False):
-        if actor in (None, term.actor):
+        if actor in (None, term.actor) and term.began.timed:
             if successor and term.held_until is None and term.until < successor.start:
                 note = f"{q(term.actor)} led {lock.phrase}; the input does not show until when"
                 yield Mark("unsure", term.until, successor.start, note, citation=_cite(term.began))
@@ -162,8 +164,9 @@ def _gaps(lock: Lock) -> Iterator[Mark]:
 def _failures(lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
     audited = {streak.actor for streak in lock.streaks if streak.is_failure and streak.audited}
     for streak in lock.streaks:
-        if streak.is_failure and actor in (None, streak.actor) and (streak.audited or streak.actor not in audited):
-            kind = "denied" if streak.kind is Kind.DENIED or streak.cause == "rbac" else "error"
+        shown_best = streak.first.timed and (streak.audited or streak.actor not in audited)
+        if streak.is_failure and actor in (None, streak.actor) and shown_best:
+            kind = "denied" if streak.cause is Cause.RBAC else "error"
             note = (
                 f"{count(streak.count, 'request')} on {lock.phrase} {'denied (403)' if kind == 'denied' else 'failed'}"
             )

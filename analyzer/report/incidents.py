@@ -6,9 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
+from analyzer.history.cluster.cluster import Cluster
 from analyzer.model.partition import Partition
-from analyzer.model.prose import q
-from analyzer.model.report import RANK, Evidence, Finding, Incident, Step
+from analyzer.model.prose import capital, duration, q
+from analyzer.model.report import RANK, Evidence, Finding, Incident, Status, Step
 from analyzer.model.rule import Rule
 
 _ADJACENT_SECONDS = 60
@@ -30,7 +31,8 @@ def explain(findings: Iterable[Finding], rules: Mapping[str, Rule]) -> list[list
 
     for one, other in _neighbours(ordered):
         for cause, effect in ((one, other), (other, one)):
-            if effect.rule in effects(cause.rule) and _bears_on(cause, effect):
+            over_before = rules[cause.rule].shared_fate and effect.end and cause.start and effect.end < cause.start
+            if effect.rule in effects(cause.rule) and _bears_on(cause, effect) and not over_before:
                 causes[effect.id].add(cause.id)
             elif not (cause.rule == effect.rule and _bears_on(cause, effect)):
                 continue
@@ -46,15 +48,14 @@ def root_of(group: list[Finding]) -> Finding:
     return min(group, key=lambda f: (bool(f.explained_by), -RANK[f.severity], -len(f.locks), _in_time(f)))
 
 
-def form_incidents(groups: Iterable[list[Finding]], rules: Mapping[str, Rule]) -> list[Incident]:
-    """Worst first: by severity, then by reach."""
+def form_incidents(groups: Iterable[list[Finding]], rules: Mapping[str, Rule], cluster: Cluster) -> list[Incident]:
+    """Worst first: by severity, then what is still going on, then by reach."""
     ranked = []
     for group in groups:
-        incident = _incident(group, rules)
+        incident = _incident(group, rules, cluster)
         reach = len({workload for finding in group for workload in finding.workloads})
-        ranked.append(
-            ((-RANK[incident.severity], -reach, -len(group), incident.start or _NO_TIME, incident.id), incident)
-        )
+        urgency = -RANK[incident.severity], incident.status != "ongoing", incident.expected is None
+        ranked.append(((*urgency, -reach, -len(group), incident.start or _NO_TIME, incident.id), incident))
     return [incident for _, incident in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -80,7 +81,7 @@ def _still_on(earlier: Finding, later: Finding) -> bool:
 def _bears_on(cause: Finding, effect: Finding) -> bool:
     """One workload's faults on different locks or objects are separate, unless they are of one kind."""
     if cause.rule == effect.rule:
-        return True
+        return cause.severity != "info" or cause.cause == effect.cause
     if cause.locks and effect.locks and not set(cause.locks) & set(effect.locks) and not effect.object:
         return False
     if cause.object and effect.object and cause.object != effect.object:  # two leaders contend for every object
@@ -88,15 +89,17 @@ def _bears_on(cause: Finding, effect: Finding) -> bool:
     return True
 
 
-def _incident(group: list[Finding], rules: Mapping[str, Rule]) -> Incident:
+def _incident(group: list[Finding], rules: Mapping[str, Rule], cluster: Cluster) -> Incident:
     root = root_of(group)
     others = sorted(
         (f for f in group if f is not root), key=lambda f: (-RANK[f.severity], len(f.explained_by), _in_time(f))
     )
     active = [finding.severity for finding in group if finding.selected and not finding.suppressed]
     about = root.workload or root.lock or (root.object and root.object.path)
-    wide = len(root.workloads) > 2 and not root.workload
-    costs = dict.fromkeys(f.cost for f in ([root] if wide else [root, *others]) if f.cost)
+    wide = rules[root.rule].shared_fate
+    dated = [root] if wide else group  # an outage is dated by its own failures, and not by its victims' recovery
+    costs = dict.fromkeys(filter(None, [root.cost, _gap_cost(group), *(f.cost for f in others if not wide)]))
+    work = cluster.work_at(root.start.timestamp()) if root.start else None
     return Incident(
         id="incident-" + root.id.rpartition("-")[2],
         title=rules[root.rule].title + (f" in {q(about)}" if about else ""),
@@ -104,11 +107,35 @@ def _incident(group: list[Finding], rules: Mapping[str, Rule]) -> Incident:
         root_cause=root.rule,
         root_finding=root.id,
         findings=tuple(finding.id for finding in (root, *others)),
-        start=min((f.start for f in group if f.start), default=None),
-        end=max((f.end for f in group if f.end), default=None),
+        start=min((f.start for f in dated if f.start), default=None),
+        end=max((f.end for f in dated if f.end), default=None),
         account=_account([root] if wide else [root, *others]),
         cost=" ".join(list(costs)[:3]),
+        status=_status(root, group),
+        expected=root.expected if all(f.expected or f.severity == "info" for f in group) else None,
+        during=work.summary if work else None,
     )
+
+
+def _status(root: Finding, group: list[Finding]) -> Status:
+    """An effect whose end the input does not show leaves a healed cause healed. Any cause's own end must be seen."""
+    if any(finding.status == "ongoing" for finding in group):
+        return "ongoing"
+    causes = [finding for finding in group if not finding.explained_by] or [root]
+    return "recovered" if all(finding.status == "recovered" for finding in causes) else "unknown"
+
+
+def _gap_cost(group: list[Finding]) -> str:
+    gaps = [finding for finding in group if finding.rule == "election-gap" and finding.duration_seconds]
+    if not gaps:
+        return ""
+    longest = max(gaps, key=lambda gap: gap.duration_seconds or 0)
+    seconds = f"{'at least ' * (longest.status == 'ongoing')}{duration(longest.duration_seconds or 0)}"
+    lock, locks = q(longest.lock) if longest.lock else "its lock", len({gap.lock for gap in gaps})
+    if locks > 1:
+        return f"{locks:,} locks had no leader for a time; the longest gap was {seconds}, on {lock}."
+    times = f"{len(gaps):,} times, at the longest " if len(gaps) > 1 else ""
+    return f"{capital(lock)} had no leader {times}for {seconds}."
 
 
 def _account(findings: list[Finding]) -> tuple[Step, ...]:

@@ -1,52 +1,86 @@
-"""The kinds of evidence that a rule's `needs` can name."""
+"""The kinds of evidence that a rule's `needs` can name. One is met only if it could have shown the rule's fault."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from analyzer.history.actors.actor import Actor
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.streaks import Streak
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
+from analyzer.model.timings import DEFAULT_TIMINGS
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The part of the history that a selection covers."""
+
+    history: History
+    actors: list[Actor]
+    locks: list[Lock]
+
+    def has(self, wanted: Callable[[Streak], bool]) -> bool:
+        return any(wanted(streak) for lock in self.locks for streak in lock.streaks)
 
 
 @dataclass(frozen=True)
 class Need:
     what: str
     how: str
-    met: Callable[[History], bool]
+    met: Callable[[Scope], bool]
 
 
-_POLICY = "switch on auditing with the policy that `leasehound rules --audit-policy` prints"
+def _has_audited_writes(scope: Scope) -> bool:
+    """A workload that the audit log shows would show with its writes too."""
+    return scope.history.writes.any_audited and any(actor.agents for actor in scope.actors)
+
+
+def _has_every_leader_log(scope: Scope) -> bool:
+    def is_whole(lock: Lock) -> bool:
+        """Its first leader on record won at once, and so had no predecessor whose log is missing."""
+        first = lock.terms[0]
+        waited = any(w.won is first and w.until - w.first.time > DEFAULT_TIMINGS.slowest.retry for w in lock.waits)
+        return (
+            first.start_seen and not waited and len(lock.terms) == 1 and scope.history.horizon(first.run) > first.start
+        )
+
+    locks = [lock for lock in scope.locks if any(streak.logged for streak in lock.streaks)]
+    handed_over = any(lock.handovers for lock in locks)
+    return handed_over or (bool(locks) and all(lock.terms and is_whole(lock) for lock in locks))
+
+
+def _has_long_log(scope: Scope) -> bool:
+    runs = (run for actor in scope.actors for run in actor.logged_runs if run.lines[0].timed)
+    return any(scope.history.horizon(run) - run.lines[0].time >= DEFAULT_TIMINGS.slowest.deadline for run in runs)
+
+
+AUDIT = "switch on auditing with the policy that `leasehound rules --audit-policy` prints"
+COLLECT = "run `leasehound collect -n NAMESPACE --for 5m -o evidence.tar.gz`"
 NEEDS = {
-    "audited-writes": Need(
-        "an audit log with writes",
-        _POLICY,
-        lambda history: bool((history.writes.table["row"] < history.writes.first_logged).any()),
-    ),
-    "audited-locks": Need(
-        "an audit log with requests on locks",
-        _POLICY,
-        lambda history: any(s.audited for lock in history.locks for s in lock.streaks),
-    ),
+    "audited-writes": Need("an audit log with writes", AUDIT, _has_audited_writes),
+    "audited-locks": Need("an audit log with requests on locks", AUDIT, lambda scope: scope.has(lambda s: s.audited)),
     "audited-polls": Need(
         "an audit log with reads of locks",
-        _POLICY,
-        lambda history: history.reads_audited,
+        AUDIT,
+        lambda scope: scope.history.reads_audited and scope.has(lambda streak: streak.audited),
     ),
-    "pod-logs": Need(
-        "the operator's pod logs",
-        "save `kubectl logs --timestamps` of every replica, and again with `--previous`",
-        lambda history: bool(history.processes),
+    "watched-locks": Need("a watch on the Leases", COLLECT, lambda scope: scope.has(lambda streak: streak.watched)),
+    "pod-logs": Need("the operator's pod logs, over some time", COLLECT, _has_long_log),
+    "election-logs": Need("pod logs with leader-election lines", COLLECT, lambda scope: scope.has(lambda s: s.logged)),
+    "leader-log": Need(
+        "a leader's log",
+        COLLECT,
+        lambda scope: any(term.run.lines for lock in scope.locks for term in lock.terms),
     ),
-    "election-logs": Need(
-        "pod logs with leader-election lines",
-        "save `kubectl logs --timestamps` of every replica from its start, and again with `--previous`",
-        lambda history: any(s.process for lock in history.locks for s in lock.streaks),
+    "every-leader-log": Need("the logs of the old leader and the new", COLLECT, _has_every_leader_log),
+    "candidate-logs": Need(
+        "the logs of several replicas",
+        COLLECT,
+        lambda scope: any(sum(bool(actor.logged_runs) for actor in lock.candidates) > 1 for lock in scope.locks),
     ),
     "pod-status": Need(
         "the pods' status",
-        "save `kubectl get pods,events -o json`",
-        lambda history: (
-            bool(history.inventory.pods)
-            or any(event.kind in (Kind.NOT_READY, Kind.BACKED_OFF) for event in history.inventory.observations)
-        ),
+        COLLECT,
+        lambda scope: any(a.pod_status or a.events_of(Kind.NOT_READY, Kind.BACKED_OFF) for a in scope.actors),
     ),
 }

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from analyzer.history.history import History
 from analyzer.model.credentials import hide_credentials
-from analyzer.model.identity import Actor, service_account
+from analyzer.model.identity import service_account
 from analyzer.model.report import Report
 from analyzer.model.values import map_text
 
 # Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
 _OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
 _OURS |= {"explained_by", "ended_by", "kind", "part", "content", "missing", "audit_id", "resource"}
+_OURS |= {"status", "meaning", "unknown", "protocol", "library", "timing_sources", "exit", "state", "link"}
 _PROSE = {"summary", "why", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
+_PROSE |= {"during", "under_way", "collect"}
 _PATHS = {"source", "command", "commands"}
 
 _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
@@ -59,20 +61,15 @@ def known_names(history: History, report: Report) -> dict[str, str]:
         for name in filter(None, names):
             found.setdefault(name, kind)
 
-    actors: list[Actor] = [actor for finding in report.findings for actor in finding.actors]
-    actors += [
-        *history.writes.actors,
-        *history.around.processes,
-        *(a for lock in history.locks for a in lock.candidates),
-    ]
+    actors = [actor.ref for actor in history.cast.actors]
     pods, objects = history.inventory.pods.values(), [finding.object for finding in report.findings if finding.object]
     note("namespace", *(item.namespace for items in (actors, pods, history.locks, objects) for item in items))
     note("pod", *(actor.pod for actor in actors), *(pod.name for pod in pods))
-    note("node", *(pod.node for pod in pods))
+    note("node", *(pod.node for pod in pods), *history.inventory.nodes, *(e.node for e in history.cluster.episodes))
     note("workload", *(workload.rpartition("/")[2] for workload in report.coverage.workloads))
     note("lock", *(lock.name for lock in history.locks))
     note("object", *(subject.name for subject in objects), *(role.name for role in history.inventory.roles.values()))
-    note("container", *(process.origin.container for process in history.processes))
+    note("container", *(actor.container for actor in history.cast.actors))
     for actor in actors:
         account = service_account(actor.user)
         note(
@@ -105,8 +102,10 @@ class _StandIns:
                 self._words(piece, False) if at % 2 and field != "fix" else self._own(piece, at % 2)
                 for at, piece in enumerate(pieces)
             )
-        if field == "query":
-            return re.sub(r"(--name(?:space)?=)(\S+)", lambda match: match[1] + self._words(match[2], False), text)
+        if field in ("query", "timeline"):
+            return re.sub(
+                r"(--(?:name|namespace|pod|lock)=)(\S+)", lambda match: match[1] + self._words(match[2], False), text
+            )
         if field == "manifest":
             return re.sub(r'(name(?:space)?: ")([^"]*)', lambda match: match[1] + self._words(match[2], False), text)
         if field == "message":

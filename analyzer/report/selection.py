@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from analyzer.model.prose import listing, names
-from analyzer.model.report import RANK, Coverage, Finding, Judgement, Problem, Report
+from analyzer.model.report import RANK, Coverage, Finding, Problem, Report
 from analyzer.model.times import rfc3339
 from analyzer.report.incidents import root_of
-from analyzer.rulebook.config import Suppression
-
-_SHARED_FATE = "control-plane-outage"
+from analyzer.rulebook.config import Suppression, builtin
 
 
 @dataclass(frozen=True)
@@ -53,11 +52,14 @@ class Selection:
         """A misspelt name would pass every gate, so it counts as a problem."""
         if not self.names_an_owner or any(self.covers("", [workload]) for workload in coverage.workloads):
             return coverage
-        missing = "No workload in the input matches the selection."
-        rules = {id: Judgement(False, missing) for id in coverage.rules}
-        return replace(
-            coverage, rules=rules, problems=(*coverage.problems, Problem("--namespace and --workload", missing))
-        )
+        asked = [*self.workloads, *self.namespaces]
+        known = {name for workload in coverage.workloads for name in workload.split("/")}
+        close = [match for name in asked for match in get_close_matches(name.rpartition("/")[2], known, n=1)]
+        hint = f" Did you mean {close[0]}?" if close and close[0] not in asked else ""
+        missing = f"No workload in the input matches the selection, so nothing was checked.{hint}"
+        rules = {id: replace(judgement, judged=False, missing=missing) for id, judgement in coverage.rules.items()}
+        problems = Problem("--namespace and --workload", missing), *coverage.problems
+        return replace(coverage, rules=rules, problems=problems, unknown=(), collect=())
 
     def apply(self, groups: Iterable[list[Finding]]) -> Iterator[list[Finding]]:
         """A selected finding keeps its root cause beside it, marked as not selected."""
@@ -102,7 +104,9 @@ def suppress(finding: Finding, suppressions: Sequence[Suppression]) -> Finding:
 
 def failing(report: Report, threshold: str, own_only: bool) -> list[Finding]:
     """The findings that trip --fail-on. A team that gates on its own operator is not blamed for an outage."""
-    outages = {finding.id for finding in report.findings if finding.rule == _SHARED_FATE} if own_only else set()
+    outages = (
+        {finding.id for finding in report.findings if builtin().rules[finding.rule].shared_fate} if own_only else set()
+    )
     return [
         finding
         for finding in report.findings

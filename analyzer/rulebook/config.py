@@ -13,11 +13,14 @@ from typing import Any
 
 from analyzer.model.data import data_folder
 from analyzer.model.errors import LeasehoundError
+from analyzer.model.library import Library
 from analyzer.model.observation import Kind
 from analyzer.model.report import RANK
 from analyzer.model.rule import Pattern, Rule
+from analyzer.rulebook.libraries import FOR_LIFE, load_libraries
 
-_GROUPS = ("lock", "holder", "error", "resource", "namespace", "name", "lease_duration", "retry_period")
+_GROUPS: tuple[str, ...] = ("lock", "holder", "identity", "agent", "error", "resource", "namespace", "name", "took")
+_GROUPS += ("lease_duration", "renew_deadline", "retry_period")
 _PATTERN_KEYS = {"kind": str, "contains": str, "match": str, "example": str, "for_life": bool, "then": str}
 _SUPPRESS_SELECTORS = ("rule", "workload", "namespace", "lock", "object", "fingerprint")
 _EXPECTED = {str: "text in quotes", float: "a number above 0", bool: "true or false", dict: "a table", list: "a list"}
@@ -33,6 +36,7 @@ class Suppression:
 @dataclass(frozen=True)
 class Config:
     rules: Mapping[str, Rule]
+    libraries: Mapping[str, Library]
     patterns: tuple[Pattern, ...]
     suppressions: tuple[Suppression, ...] = ()
 
@@ -41,9 +45,14 @@ class Config:
 def builtin() -> Config:
     folder = data_folder("rules")
     rules = {path.stem: _rule(path) for path in sorted(folder.glob("*.toml"))}
-    libraries = sorted((folder / "messages").glob("*.toml"))
-    patterns = [_pattern(table, path.name) for path in libraries for table in _read(path)["patterns"]]
-    return Config(rules, tuple(patterns))
+    libraries = {path.stem: _read(path) for path in sorted((folder / "libraries").glob("*.toml"))}
+    messages = [("", _read(path)) for path in sorted((folder / "messages").glob("*.toml"))]
+    patterns = [
+        _pattern(table, "rules/", library)
+        for library, document in (*libraries.items(), *messages)
+        for table in document.get("patterns", [])
+    ]
+    return Config(rules, load_libraries(libraries), tuple(patterns))
 
 
 def load_config(path: str | PathLike[str] | None) -> Config:
@@ -57,7 +66,7 @@ def load_config(path: str | PathLike[str] | None) -> Config:
     rules = {id: _override(rule, overrides.get(id, {}), f"{path}: [rules.{id}]") for id, rule in base.rules.items()}
     patterns = tuple(_pattern(table, f"{path}: [[patterns]]") for table in document.get("patterns", []))
     suppressions = tuple(_suppression(table, f"{path}: [[suppress]]") for table in document.get("suppress", []))
-    return Config(rules, patterns + base.patterns, suppressions)
+    return Config(rules, base.libraries, patterns + base.patterns, suppressions)
 
 
 def one_of(value: str, known: Collection[str], what: str) -> str:
@@ -109,7 +118,7 @@ def _override(rule: Rule, table: dict[str, Any], where: str) -> Rule:
     )
 
 
-def _pattern(table: Any, where: str) -> Pattern:
+def _pattern(table: Any, where: str, library: str = "") -> Pattern:
     _check(table, _PATTERN_KEYS | dict.fromkeys(_GROUPS, str), where, required=("kind", "contains"))
     kinds = {"ignored": None} | {kind.value: kind for kind in Kind}
     try:
@@ -123,7 +132,7 @@ def _pattern(table: Any, where: str) -> Pattern:
         contains=table["contains"].lower(),
         match=match,
         values={group: table[group] for group in _GROUPS if group in table},
-        for_life=table.get("for_life", False),
+        library=FOR_LIFE if table.get("for_life") else library,
         then=kinds[one_of(table.get("then", "ignored"), kinds, f"{where}: unknown kind")],
         example=table.get("example", ""),
     )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from analyzer.model.identity import is_generated_pod_name, split_pod_name
+from analyzer.model.identity import Claim, is_generated_pod_name, pod_uid, split_pod_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +13,14 @@ class Origin:
     container: str = ""
     run: str = ""  # "previous", a restart number, or empty for the current run
     label: str = ""  # stands in for a pod that has no known name
+    uid: str = ""
     bundled: bool = False  # collected together with the rest, so its silence lasts to the end of the input
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(
+            namespace=self.namespace, pod=self.pod, uid=pod_uid(self.uid), container=self.container, log=self.label
+        )
 
 
 _PARTS = {
@@ -28,7 +35,7 @@ _LAYOUTS = [
         r"namespaces/NS/pods/POD/CONTAINER/[^/]+/logs/(?:(?P<previous>previous)|current)(?:\.insecure)?\.log",
         r"namespaces/NS/pods/POD/CONTAINER/[^/]+/logs/rotated/(?P<run>\d+)\.log[^/]*",
         # /var/log/pods and /var/log/containers, also inside `kind export logs`
-        r"NS_POD_[0-9a-f-]{8,}/CONTAINER/(?P<run>\d+)\.log[^/]*",
+        r"NS_POD_(?P<uid>[0-9a-f-]{8,})/CONTAINER/(?P<run>\d+)\.log[^/]*",
         r"POD_NS_CONTAINER-(?P<run>[0-9a-f]{64})\.log",
         # troubleshoot.sh
         r"pods/logs/NS/POD/CONTAINER(?P<previous>-previous)?\.log",
@@ -54,7 +61,7 @@ def origin_of(name: str, folder: str = "") -> Origin:
             if "namespace" not in found:
                 pod, container = _leading_pod(pod) or (pod, "")
             run = "previous" if found.get("previous") else found.get("run", "")
-            return Origin(found.get("namespace", ""), pod, container, run, bundled=True)
+            return Origin(found.get("namespace", ""), pod, container, run, uid=found.get("uid", ""), bundled=True)
     return _loose(path)
 
 

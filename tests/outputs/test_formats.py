@@ -8,6 +8,7 @@ from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.outputs.junit import render_junit
 from analyzer.outputs.markdown import render_markdown
+from analyzer.outputs.schema import report_schema
 from analyzer.outputs.terminal import summary
 from analyzer.rulebook.config import builtin
 from tests.support import DATA, LOSE, ROOT, alarms, event, klog, polls, report_of, term
@@ -24,6 +25,7 @@ def hostile(diagnose):
 
 
 def undocumented(value, schema):
+    schema = schema.get("anyOf", [schema])[0]
     schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
     if isinstance(value, list):
         return [key for item in value for key in undocumented(item, schema["items"])]
@@ -42,12 +44,17 @@ def test_the_json_follows_its_schema(name):
     assert undocumented(document, SCHEMA) == []
 
 
+def test_the_schema_is_current_and_accepts_a_stored_report():
+    assert json.loads(report_schema()) == SCHEMA, "run `make docs`"
+    jsonschema.validate(json.loads((DATA / "report-v1.json").read_text()), SCHEMA)
+
+
 def test_junit_has_one_test_per_rule_in_every_run():
     report = report_of("baremetal-lease-forbidden-logs-only")
     suite = ElementTree.fromstring(render_junit(report, alarms(report))).find("testsuite")
     outcomes = {case.get("name"): [child.tag for child in case] for case in suite.iter("testcase")}
     assert list(outcomes) == list(builtin().rules)
-    assert (outcomes["lease-rbac-denied"], outcomes["hot-loop"], outcomes["election-gap"]) == (
+    assert (outcomes["lease-rbac-denied"], outcomes["hot-loop"], outcomes["lock-conflicts"]) == (
         ["failure"],
         ["skipped"],
         [],

@@ -1,18 +1,19 @@
 """Completes a detector's verdict into a Finding."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from math import inf
 from typing import Any
 
-from analyzer.history.elections.locks import Lock
+from analyzer.detectors.support.calls import query_call, timeline_call
+from analyzer.history.actors.actor import Actor
+from analyzer.history.elections.lock import Lock
 from analyzer.history.history import History
 from analyzer.model.credentials import cut_at_credential, hide_credentials
-from analyzer.model.identity import Actor, ObjectRef
-from analyzer.model.inventory import Pod
-from analyzer.model.observation import Kind, Observation
+from analyzer.model.identity import ObjectRef
+from analyzer.model.observation import Observation
 from analyzer.model.prose import shorten
-from analyzer.model.report import Evidence, Finding
+from analyzer.model.report import RANK, Evidence, Finding, Severity, Status
 from analyzer.model.rule import Rule
 from analyzer.model.times import moment
 
@@ -27,35 +28,36 @@ def finding(
     fix: str,
     proven: bool,
     basis: str,
+    status: Status,
     actors: Iterable[Actor],
     span: tuple[float, float],
     witnesses: Iterable[Witness],
     locks: Sequence[Lock] = (),
     subject: ObjectRef | None = None,
     reasons: Iterable[str] = (),
-    harmless: bool = False,
+    at_most: Severity = "critical",
     **more: Any,
 ) -> Finding:
     """The first lock and the first actor's workload are the main ones. `more` sets any other field of Finding."""
-    actors = tuple(dict.fromkeys(actors))
-    workloads = tuple(dict.fromkeys(filter(None, map(history.cast.workload, actors))))
+    cast = list(dict.fromkeys(actors))
+    refs = tuple(dict.fromkeys(actor.ref for actor in cast))
+    workloads = tuple(dict.fromkeys(actor.workload for actor in cast if actor.workload))
     paths = tuple(dict.fromkeys(lock.path for lock in locks if lock.path))
     main: dict[str, Any] = {"workload": next(iter(workloads), None), "lock": next(iter(paths), None)} | more
-    records: dict[object, tuple[Observation, str]] = {}
-    for seen, note in witnesses:
-        if seen:
-            records.setdefault((seen.source, seen.line, seen.text), (seen, note))
-    ordered = sorted(records.values(), key=lambda pair: pair[0].time or float("inf"))
-    evidence = tuple(cite(history, seen, note) for seen, note in ordered)
+    records = _in_order(witnesses)
+    evidence = tuple(cite(history, seen, note) for seen, note in records)
     if doubtful := any(item.doubtful for item in evidence):
         basis += " Some of the evidence comes from a file with a bad checksum."
-    start, end = moment(span[0]), moment(span[1])
+    start, end = (moment(span[0]), moment(span[1])) if any(item.time for item in evidence) else (None, None)
+    audited = [seen for seen, _ in records if seen.audited]
     return Finding(
         fingerprint=_digest(rule.id, main["workload"], main["lock"], subject and subject.key),
-        id=f"{rule.id}-{_digest(paths, subject, sorted(map(str, actors)), start, summary)[:8]}",
+        id=f"{rule.id}-{_digest(paths, subject, sorted(map(str, cast)), start, summary)[:8]}",
         rule=rule.id,
-        severity="info" if harmless else rule.severity,
+        title=rule.title,
+        severity=min(rule.severity, at_most, key=RANK.__getitem__),
         confidence="proven" if proven and not doubtful else "inferred",
+        status=status,
         summary=summary,
         why=" ".join(filter(None, reasons)) or rule.why,
         fix=fix,
@@ -63,23 +65,24 @@ def finding(
         workloads=workloads,
         locks=paths,
         object=subject,
-        pods=tuple(actor.pod for actor in actors if actor.pod),
-        actors=actors,
+        pods=tuple(dict.fromkeys(ref.pod for ref in refs if ref.pod)),
+        actors=refs,
         start=start,
         end=end,
         duration_seconds=round(span[1] - span[0], 3) if start and end else None,
-        query=_query(subject, locks, span) if any(item.audit_id for item in evidence) else None,
+        query=query_call(audited, subject, locks, span) if audited else None,
+        timeline=timeline_call(refs, main["lock"], span if start else None),
         evidence=evidence,
         **main,
     )
 
 
-def cite(history: History, seen: Observation, note: str) -> Evidence:
+def cite(history: History, seen: Observation, note: str = "") -> Evidence:
     printer = history.journal.commands.get(seen.source)
     return Evidence(
         source=seen.source,
         line=seen.line,
-        time=moment(seen.time),
+        time=seen.when,
         text=quotation(seen),
         audit_id=seen.audit_id,
         note=note,
@@ -89,37 +92,17 @@ def cite(history: History, seen: Observation, note: str) -> Evidence:
 
 
 def quotation(seen: Observation) -> str:
-    return shorten(hide_credentials(seen.text), 500) if seen.code else cut_at_credential(seen.text)
+    return shorten(hide_credentials(seen.text), 500) if seen.audited else cut_at_credential(seen.text)
 
 
-def dumped(source: str, text: str, line: int | None = None) -> Observation:
-    """A dumped object as a witness. It shows a state, so it has no time."""
-    return Observation(time=0.0, kind=Kind.LOGGED, actor=Actor(), source=source, line=line, text=text)
-
-
-def pod_status(pod: Pod | None) -> Observation | None:
-    if pod is None:
-        return None
-    restarts = sum(container.restarts for container in pod.containers)
-    text = pod.text or f"Pod {pod.namespace}/{pod.name}: {pod.status}, Ready={pod.ready}, restarts={restarts}"
-    return dumped(pod.source, text, pod.line)
+def _in_order(witnesses: Iterable[Witness]) -> list[tuple[Observation, str]]:
+    """Each record once, with its first note. Those without a time come last."""
+    records: dict[object, tuple[Observation, str]] = {}
+    for seen, note in witnesses:
+        if seen:
+            records.setdefault((seen.source, seen.line, seen.text), (seen, note))
+    return sorted(records.values(), key=lambda pair: (not pair[0].timed, pair[0].time or inf))
 
 
 def _digest(*parts: object) -> str:
     return sha256(repr(parts).encode(errors="replace")).hexdigest()[:16]
-
-
-def _query(subject: ObjectRef | None, locks: Sequence[Lock], span: tuple[float, float]) -> str:
-    resources = {resource for lock in locks for resource in lock.resources or ["leases"]}
-    targets = [(lock.namespace, lock.name) for lock in locks]
-    if subject:
-        resources.add(subject.resource)
-        targets.append((subject.namespace, subject.name))
-    words = [f"--resource={resource}" for resource in sorted(resources)]
-    if len(targets) <= 4:
-        words += [f"--name={name}" for name in sorted({name for _, name in targets})]
-        if all(namespace for namespace, _ in targets):
-            words += [f"--namespace={namespace}" for namespace in sorted({namespace for namespace, _ in targets})]
-    for option, time in (("since", span[0] - 60), ("until", span[1] + 31)):
-        words += [f"--{option}={when:%Y-%m-%dT%H:%M:%SZ}"] if (when := moment(time)) else []
-    return shlex.join(["leasehound", "query", "INPUT", *words])

@@ -8,7 +8,6 @@ import polars as pl
 from analyzer.history.audit.requests import changes, code_of
 from analyzer.history.audit.writes import Activity, Writes
 from analyzer.model.identity import ObjectRef
-from analyzer.model.prose import count, q
 
 SUBJECT = code_of("subject")
 _MOST_PER_WORKLOAD = 20
@@ -23,19 +22,19 @@ class Burst:
     team: int
     part: str
     everything: Activity  # on this object, by anyone, at any time
-    left_out: tuple[str, ...]  # a note on the smaller bursts of this workload that got no finding
+    left_out: int  # on a workload's largest burst: how many of its smaller ones were passed over
 
     @property
     def activity(self) -> Activity:
         return self.everything.between(self.start, self.end)
 
     @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
     def phrase(self) -> str:
-        return describe(self.subject)
-
-
-def describe(subject: ObjectRef) -> str:
-    return f"{subject.kind if subject.kind[0].isupper() or not subject.resource else q(subject.kind)} {q(subject.path)}"
+        return self.subject.phrase
 
 
 def on_subjects_of(rows: pl.DataFrame, some: pl.DataFrame) -> pl.DataFrame:
@@ -63,10 +62,8 @@ def bursts(writes: Writes, hits: pl.DataFrame, keys: list[pl.Expr], window: floa
         .filter(pl.col("rank") < _MOST_PER_WORKLOAD)
     )
     for row in found.iter_rows(named=True):
-        more = row["peers"] - _MOST_PER_WORKLOAD
-        note = f"This workload has {count(more, 'smaller case')} of the same kind, which are not listed one by one."
         subject, everything = ObjectRef.from_key(row["subject"]), writes.on(row["subject"])
-        left_out = (note,) if more > 0 and not row["rank"] else ()
+        left_out = 0 if row["rank"] else max(row["peers"] - _MOST_PER_WORKLOAD, 0)
         yield Burst(subject, row["start"], row["end"], row["who"], row["team"], row["part"], everything, left_out)
 
 
@@ -76,13 +73,3 @@ def peak(activity: Activity, window: float) -> int:
     return int(
         pl.select((pl.lit(times.search_sorted(times + window, "right")) - pl.int_range(len(times))).max()).item()
     )
-
-
-def scoreboard(activity: Activity) -> tuple[str, ...]:
-    def line(stored: int, conflicts: int) -> str:
-        rejected = f"{conflicts:,} rejected with 409"
-        return (
-            f"{count(stored, 'write')} stored, {rejected}" if activity.audited else count(conflicts, "logged conflict")
-        )
-
-    return tuple(f"{q(tally.actor)}: {line(tally.stored, tally.conflicts)}." for tally in activity.tallies[:6])

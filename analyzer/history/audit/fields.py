@@ -13,6 +13,7 @@ from analyzer.model.prose import shorten
 from analyzer.model.report import Flip
 
 ABSENT = "(absent)"
+_SCALE_FIELDS = {"metadata.name", "metadata.namespace", "spec.replicas", "status.replicas", "status.selector"}
 _BOOKKEEPING = re.compile(
     r"(?:kind|apiVersion|@type|metadata\.(?:resourceVersion|generation|managedFields|uid|creationTimestamp|selfLink))\b"
 )
@@ -39,7 +40,7 @@ def flips(writes: list[Snapshot]) -> list[Flip]:
     """The fields that one writer keeps setting back after another has changed them."""
     settings: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
     for seen, path, value in _changes(writes):
-        settings[path][str(seen.actor), value] += 1
+        settings[path][str(seen.claim), value] += 1
     found = []
     for path, counts in sorted(settings.items()):
         insisted = {writer: value for (writer, value), times in reversed(counts.most_common()) if times >= 2}
@@ -55,7 +56,7 @@ def flips(writes: list[Snapshot]) -> list[Flip]:
 def _changes(writes: list[Snapshot]) -> Iterator[tuple[Observation, str, str]]:
     state: dict[str, str] = {}
     for seen, fields in writes:
-        if seen.verb == "update":  # replaces the whole object
+        if seen.verb == "update" and not fields.keys() <= _SCALE_FIELDS:  # replaces the whole object
             fields = dict.fromkeys(state, ABSENT) | fields
         yield from ((seen, path, value) for path, value in fields.items() if state and state.get(path) != value)
         state |= fields

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from analyzer.history.audit.requests import Requests, code_of
+from analyzer.model.observation import Observation
 
 _SHORTEST = 8.0
 _WITNESS_WINDOW = 30.0
@@ -24,6 +25,7 @@ class AuditSpan:
     start: float
     end: float
     blanks: list[Blank]
+    absences: list[tuple[Observation, Observation]]  # a server's last request, and its first after others served for it
 
     def hides(self, source: str, start: float, end: float) -> bool:
         """Whether the file that logged a lock until `start` is blank for part of the time until `end`."""
@@ -32,7 +34,7 @@ class AuditSpan:
 
 def audit_span(requests: Requests) -> AuditSpan | None:
     """A file's silence is a hole if its regular clients turn up in no other file: rotation and failover are none."""
-    rows = requests.select(pl.lit(True), "time", code_of("actor"), code_of("source")).drop("row")
+    rows = requests.select(pl.lit(True), "time", code_of("claim"), code_of("source"))
     if rows.is_empty():
         return None
     rows = rows.sort("time")
@@ -42,19 +44,23 @@ def audit_span(requests: Requests) -> AuditSpan | None:
         first, last = times.search_sorted(start, "right"), times.search_sorted(end, "right")
         return rows.slice(first, last - first)
 
-    blanks = []
+    blanks, absences = [], []
     for source, start, end, ends_file in _silences(rows):
         before = between(start - _WITNESS_WINDOW, start).filter(pl.col("source") == source)
-        clients = set(before["actor"])
-        regular = set(before.filter(pl.col("time") > start - _SHORTEST)["actor"])
+        clients = set(before["claim"])
+        regular = set(before.filter(pl.col("time") > start - _SHORTEST)["claim"])
         elsewhere = between(start, min(end - 0.001, start + _WITNESS_WINDOW))
-        returning = clients & set(between(end - 0.001, end + _WITNESS_WINDOW)["actor"])
-        if len(regular & set(elsewhere["actor"])) * 2 < len(regular) and (ends_file or len(returning) >= 2):
-            resumed = between(start, end).filter(pl.col("actor").is_in(list(regular)))["time"]
+        returning = clients & set(between(end - 0.001, end + _WITNESS_WINDOW)["claim"])
+        if len(regular & set(elsewhere["claim"])) * 2 < len(regular) and (ends_file or len(returning) >= 2):
+            resumed = between(start, end).filter(pl.col("claim").is_in(list(regular)))["time"]
             stop = resumed[0] if len(resumed) else end
             if stop - start >= _SHORTEST:
                 blanks.append(Blank(start, stop, names[source]))
-    return AuditSpan(times[0], times[-1], sorted(blanks))
+        elif not ends_file and len(regular) > 1 and len(regular & set(elsewhere["claim"])) * 2 >= len(regular):
+            own = between(start - 0.001, end).filter(pl.col("source") == source)["row"]
+            left, returned = requests.observations([own[0], own[-1]])
+            absences.append((left, returned))
+    return AuditSpan(times[0], times[-1], sorted(blanks), absences)
 
 
 def _silences(rows: pl.DataFrame) -> Iterator[tuple[int, float, float, bool]]:

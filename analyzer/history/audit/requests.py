@@ -1,14 +1,17 @@
 """The table of audit requests, each counted once. Python sees a row only when it becomes evidence."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any, cast
 from uuid import UUID
 
 import polars as pl
 
-from analyzer.model.identity import Actor, ObjectRef, service_account
-from analyzer.model.observation import Kind, Observation
-from analyzer.parsers.audit.observations import SCHEMA, SEPARATOR
+from analyzer.model.identity import ObjectRef
+from analyzer.model.observation import Channel, Kind, Observation
+from analyzer.model.times import go_duration
+from analyzer.model.timings import Timings
+from analyzer.parsers.audit.observations import SCHEMA, read_claim
 
 SENT = pl.col("time") - pl.col("took")
 
@@ -33,12 +36,15 @@ class Requests:
         tables.clear()
         self._table = pl.DataFrame(columns)
         self._wanted = _first_copies(self._table)
-        self.actors = {code: _actor(key) for code, key in self.distinct("actor").items()}
+        self.claims = {code: read_claim(text) for code, text in self.distinct("claim").items()}
         self.subjects = self.distinct("subject")
-        self.resolve: Callable[[Actor], Actor] = lambda actor: actor
 
     def __len__(self) -> int:
         return len(self._table)
+
+    @property
+    def end(self) -> float | None:
+        return cast(float | None, self._table["time"].max())
 
     def select(self, where: pl.Expr, *columns: str | pl.Expr, **named: pl.Expr) -> pl.DataFrame:
         """Some columns of some rows, with `row` to get back to the rest."""
@@ -49,37 +55,45 @@ class Requests:
         values = self._table[column].unique()
         return dict(zip(values.to_physical(), values.cast(pl.String), strict=True))
 
+    def shift(self, offsets: Mapping[int, float]) -> None:
+        """Correct the clocks of some sources."""
+        if offsets:
+            offset = code_of("source").replace_strict(offsets, default=0.0, return_dtype=pl.Float64)
+            self._table = self._table.with_columns(pl.col("time") + offset)
+
     def observations(self, rows: Iterable[int]) -> list[Observation]:
-        return [self._observation(row) for row in self._table[list(rows)].iter_rows(named=True)]
+        chosen = self._table[list(rows)].with_columns(code_of("claim"))
+        return [self._observation(row) for row in chosen.iter_rows(named=True)]
 
     def _observation(self, row: dict[str, Any]) -> Observation:
         subject = ObjectRef.from_key(row["subject"])
-        actor = self.resolve(_actor(row["actor"]))
+        claim = self.claims[row["claim"]]
         target = " ".join(filter(None, ["/".join(filter(None, [subject.resource, row["part"]])), subject.path]))
         outcome = ": ".join(filter(None, [str(row["code"]), row["error"]]))
         return Observation(
             time=row["time"],
             took=row["took"],
             kind=Kind(row["kind"]),
-            actor=actor,
+            channel=Channel.AUDIT,
+            claim=claim,
             subject=subject,
             source=row["source"],
             line=row["line"],
-            text=f"{row['verb']} {target} by {actor}, {outcome}",
+            text=f"{row['verb']} {target} by {claim}, {outcome}",
             audit_id=row["text"] if row["uuid"] is None else str(UUID(int=row["uuid"])),
             error=row["error"] or "",
             holder=row["holder"],
-            lease_duration=row["lease_duration"] if row["holder"] else None,
+            timings=_timings(row["lease_duration"] if row["holder"] else None, row["timeout"]),
             verb=row["verb"],
             code=row["code"],
             version=row["version"],
         )
 
 
-def _actor(key: str) -> Actor:
-    user, pod, address = key.rsplit(SEPARATOR, 2)
-    account = service_account(user)
-    return Actor(account[0] if account else "", pod or None, user, address)
+@lru_cache(maxsize=256)
+def _timings(lease_duration: int | None, timeout: str | None) -> Timings:
+    in_body = Timings.stated("the lock's record", lease_duration, None, None)
+    return Timings.first_known([in_body, Timings.from_timeout(go_duration((timeout or "").partition("&")[0]))])
 
 
 def _first_copies(table: pl.DataFrame) -> pl.Series:

@@ -9,11 +9,12 @@ from typing import Any
 import orjson
 import polars as pl
 
+from analyzer.history.actors.actor import Actor
 from analyzer.history.actors.cast import Cast
 from analyzer.history.audit.requests import Requests, changes, code_of
-from analyzer.model.identity import Actor, ObjectRef
+from analyzer.model.identity import UNNAMED, ObjectRef
 from analyzer.model.observation import Kind, Observation
-from analyzer.model.times import UNTIMED_BEFORE
+from analyzer.parsers.errors import Sign, read_error
 
 STORED = pl.col("stored")
 _SCHEMA = pl.Schema(
@@ -23,6 +24,7 @@ _SCHEMA = pl.Schema(
         "took": pl.Float32(),
         "subject": pl.Categorical(),
         "part": pl.Categorical(),
+        "version": pl.Int64(),
         "stored": pl.Boolean(),
         "who": pl.UInt32(),
     }
@@ -110,29 +112,49 @@ class Writes:
         self, requests: Requests, logged: list[Observation], locks: Collection[int], cast: Cast, bodies: pl.DataFrame
     ) -> None:
         self._requests, self._bodies, self.first_logged = requests, bodies, len(requests)
-        resolved = {code: cast.resolve(actor) for code, actor in requests.actors.items()}
-        self.actors = sorted({*resolved.values(), *(line.actor for line in logged)}, key=repr)
+        self._cast = cast
+        resolved = {code: cast.requester(claim) for code, claim in requests.claims.items()}
+        writers = {*resolved.values(), *map(self._author, logged)}
+        self.actors = [actor for actor in cast.actors if actor in writers]
         self._numbers = {actor: number for number, actor in enumerate(self.actors)}
-        workloads = sorted({cast.workload(actor) for actor in self.actors})
+        workloads = sorted({actor.workload for actor in self.actors})
         teams = {workload: number for number, workload in enumerate(workloads)}
         unnamed = [code for code, key in requests.subjects.items() if key.endswith("/")]
         who = {code: self._numbers[actor] for code, actor in resolved.items()}
         audited = requests.select(
             pl.col("kind").is_in([Kind.WROTE.value, Kind.CONFLICTED.value])
             & ~code_of("subject").is_in([*locks, *unnamed]),
-            *("time", "took", "subject", "part"),
+            *("time", "took", "subject", "part", "version"),
             stored=pl.col("kind") == Kind.WROTE,
-            who=code_of("actor").replace_strict(who, return_dtype=pl.UInt32) if who else code_of("actor"),
+            who=code_of("claim").replace_strict(who, return_dtype=pl.UInt32) if who else code_of("claim"),
         )
         self._logged = self._unaudited(logged, audited)
         rows = [
-            (row, line.time, 0.0, line.subject.key, "", line.kind is Kind.WROTE, self._numbers[line.actor])
+            (
+                row,
+                line.time,
+                0.0,
+                line.subject.key,
+                "",
+                None,
+                line.kind is Kind.WROTE,
+                self._numbers[self._author(line)],
+            )
             for row, line in enumerate(self._logged, self.first_logged)
             if line.subject
         ]
-        team = pl.Series([teams[cast.workload(actor)] for actor in self.actors], dtype=pl.UInt32)
+        team = pl.Series([teams[actor.workload] for actor in self.actors], dtype=pl.UInt32)
         table = pl.concat([audited, pl.DataFrame(rows, schema=_SCHEMA, orient="row")])
-        self.table = table.with_columns(team=team.gather(table["who"])).sort(code_of("subject"), "time", "who")
+        table = table.with_columns(team=team.gather(table["who"])).sort(code_of("subject"), "time", "who")
+        self.table = table.with_columns(no_op=_changes_nothing()).drop("version")
+        self._without: dict[tuple[str, ...], pl.DataFrame] = {}
+
+    def _author(self, line: Observation) -> Actor:
+        return self._cast.attribute(line).actor
+
+    @property
+    def any_audited(self) -> bool:
+        return bool((self.table["row"] < self.first_logged).any())
 
     def number(self, actor: Actor) -> int:
         return self._numbers.get(actor, len(self.actors))
@@ -150,17 +172,29 @@ class Writes:
     def has_written(self, actor: Actor) -> bool:
         return self.number(actor) in self._actor_index[1]
 
-    def without(self, resources: Collection[str]) -> pl.DataFrame:
+    def without(self, resources: tuple[str, ...]) -> pl.DataFrame:
         """The table without the objects that many writers share by design."""
-        keys = self._subjects
-        shared = keys.filter(
-            keys.cast(pl.String).str.contains(f"^[^/]*/(?:{'|'.join(map(pl.escape_regex, resources))})(?:/|$)")
-        )
-        return (
-            self.table.filter(~code_of("subject").is_in(shared.to_physical().implode()))
-            if len(shared) and resources
-            else self.table
-        )
+        if resources not in self._without:
+            shared = self._matching(f"^[^/]*/(?:{'|'.join(map(pl.escape_regex, resources))})(?:/|$)")
+            self._without[resources] = self.table.filter(~shared) if resources else self.table
+        return self._without[resources]
+
+    def nearby(self, subject: ObjectRef, start: float, end: float) -> pl.DataFrame:
+        """The stored writes to the other objects of its namespace, or of the cluster if it has none."""
+        near = self._matching(f"^[^/]*/[^/]*/{pl.escape_regex(subject.namespace)}/" if subject.namespace else "")
+        return self.table.filter(pl.col("time").is_between(start, end), STORED, near, pl.col("subject") != subject.key)
+
+    def with_sign(self, sign: Sign) -> list[int]:
+        """The rows of the conflicts whose error shows it."""
+        conflicts = self._requests.select(pl.col("kind") == Kind.CONFLICTED, "error")
+        errors = conflicts["error"].unique().cast(pl.String)
+        audited = conflicts.filter(pl.col("error").is_in(errors.filter(errors.str.contains(sign.value)).to_list()))
+        logged = enumerate(self._logged, self.first_logged)
+        return [*audited["row"], *(row for row, line in logged if sign in read_error(line.error).signs)]
+
+    def _matching(self, key: str) -> pl.Expr:
+        keys = self._subjects.filter(self._subjects.cast(pl.String).str.contains(key))
+        return code_of("subject").is_in(keys.to_physical().implode())
 
     def observations(self, rows: Iterable[int]) -> list[Observation]:
         rows = list(rows)
@@ -190,7 +224,8 @@ class Writes:
 
     def _unaudited(self, logged: list[Observation], audited: pl.DataFrame) -> list[Observation]:
         """Complete each line's object from what else is known, and drop the lines that the audit log covers."""
-        logged = [line for line in logged if line.time >= UNTIMED_BEFORE]
+        # Without times there is no rate, but one refused apply is enough.
+        logged = [line for line in logged if line.timed or Sign.FIELD_OWNERSHIP in read_error(line.error).signs]
         if not logged:
             return []
         covered: dict[object, tuple[float, float]] = {}
@@ -206,14 +241,21 @@ class Writes:
             namespaces[replace(subject, namespace="")].add(subject.namespace)
         kept = []
         for line in logged:
-            subject = line.subject or ObjectRef(name="(not named in the log)")
+            subject = line.subject or ObjectRef(name=UNNAMED)
             if not subject.namespace and len(homes := namespaces.get(subject, ())) == 1:
                 subject = replace(subject, namespace=min(homes))
             line.subject = subject
-            shown = (covered.get(mark) for mark in ((subject.resource, subject.name), line.actor))
+            shown = (covered.get(mark) for mark in ((subject.resource, subject.name), self._author(line)))
             if not any(span and span[0] - 5 <= line.time <= span[1] + 5 for span in shown):
                 kept.append(line)
         return kept
+
+
+def _changes_nothing() -> pl.Expr:
+    """An update stored nothing if the next one that was accepted started from the same resourceVersion."""
+    accepted = pl.when(STORED).then(pl.col("version").fill_null(-1))
+    following = pl.when(changes(code_of("subject"))).then(-1).otherwise(accepted)
+    return (STORED & (pl.col("version") == following.backward_fill().shift(-1))).fill_null(False)
 
 
 def _slices(keys: pl.Series) -> dict[Any, tuple[int, int]]:

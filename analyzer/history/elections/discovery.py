@@ -1,178 +1,134 @@
-"""Gathers what the audit log, the pod logs and the dumped objects say about each lock."""
+"""Sorts what the audit log, the pod logs and the dumped objects say into one dossier for each lock."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import polars as pl
-
+from analyzer.history.actors.actor import Run
 from analyzer.history.actors.cast import Cast
-from analyzer.history.actors.identities import join_identities
-from analyzer.history.actors.processes import Process
-from analyzer.history.audit.requests import Requests, code_of
-from analyzer.history.elections.lock_objects import find_locks, is_heartbeat
-from analyzer.history.elections.lock_traffic import VersionClock, reduce_traffic
-from analyzer.history.elections.locks import FAILURES, Lock, Streak
-from analyzer.model.identity import Actor, ObjectRef
+from analyzer.history.audit.requests import Requests
+from analyzer.history.elections.dossier import Dossier
+from analyzer.history.elections.lock_objects import is_elector, is_heartbeat
+from analyzer.history.elections.renewals import Renewals, measure_renewals
+from analyzer.history.elections.streaks import FAILURES, Streak, audited_streaks, recorded_streaks
+from analyzer.history.elections.timings import assign_timings
+from analyzer.history.elections.traffic import LockTraffic
+from analyzer.model.identity import ObjectRef
+from analyzer.model.library import Library
 from analyzer.model.observation import Kind, Observation
 
-_ON_LOCK = {
-    Kind.CAMPAIGNED,
-    Kind.POLLED,
-    Kind.ACQUIRED,
-    Kind.RENEWED,
-    Kind.LOST,
-    Kind.RELEASED,
-    Kind.OWNER_GONE,
-    *FAILURES,
-}
-# client-go sends the renew deadline, or half of it, as each request's timeout.
-_TIMINGS_BY_TIMEOUT = {"1m47s": (137, 26), "53.5s": (137, 26), "4m0s": (270, 60), "2m0s": (270, 60)}
+ON_LOCK = (
+    *(Kind.CAMPAIGNED, Kind.POLLED, Kind.ACQUIRED, Kind.RENEWED, Kind.LOST, Kind.RELEASED),
+    *(Kind.ASKED_TO_YIELD, Kind.OWNER_GONE, Kind.OWNERLESS, *FAILURES),
+)
 
 
-class Elections:
-    def __init__(self, requests: Requests, processes: list[Process], records: list[Observation], cast: Cast) -> None:
-        self.locks: dict[tuple[str, str, str], Lock] = {}
-        self._cast = cast
-        subjects = {code: ObjectRef.from_key(key) for code, key in requests.subjects.items()}
-        lines = [line for process in processes for line in process.lines if line.kind in _ON_LOCK]
-        named = {seen.subject.path for seen in (*lines, *records) if seen.subject}
-        codes, for_life = find_locks(requests, subjects, named)
-        for_life |= _created_for_life(requests, subjects, [seen for seen in lines if seen.for_life])
-        codes |= for_life
-        self.subject_codes = codes | {code for code, subject in subjects.items() if subject.resource == "leases"}
-        self.clock = self._add_requests(requests, {code: subjects[code] for code in codes})
-        self.reads_audited = len(requests.select((pl.col("verb") == "get") & code_of("subject").is_in(list(codes)))) > 0
-        for code in for_life:
-            self._lock(subjects[code]).for_life = True
-        self._add_records(records, any(line.for_life for line in lines))
-        self._add_lines(processes)
-        for lock in self.locks.values():
-            join_identities(lock, cast)
-        for process in processes:
-            process.actor = cast.resolve(process.actor)
-            for line in process.lines:
-                line.actor = process.actor
-        for lock in self.locks.values():
-            self._finish(lock)
+class Dossiers:
+    def __init__(self, cast: Cast, libraries: Mapping[str, Library]) -> None:
+        self._cast, self._libraries = cast, libraries
+        self._found: dict[tuple[str, str, str], Dossier] = {}
+        self._by_name: dict[str, list[Dossier]] = defaultdict(list)
+        self._by_workload: dict[str, dict[Dossier, None]] = defaultdict(dict)
 
-    def _lock(self, subject: ObjectRef, owner: str = "") -> Lock:
-        key = subject.namespace, subject.name, "" if subject.name else owner
-        lock = self.locks.setdefault(key, Lock(subject.namespace, subject.name))
-        lock.resources.update(filter(None, [subject.resource]))
-        return lock
+    def add_requests(self, traffic: LockTraffic, requests: Requests, protocols: Mapping[str, str]) -> None:
+        """`protocols` are those that a lock's traffic shows, by its path."""
+        for subject, streak in audited_streaks(traffic, requests, self._cast):
+            self._dossier(replace(subject, resource=(streak.first.subject or subject).resource)).streaks.append(streak)
+        renewals = measure_renewals(traffic, requests)
+        for dossier in self._found.values():
+            dossier.protocol = protocols.get(dossier.path or "", dossier.protocol)
+            dossier.renewals = renewals.get(dossier.path or "", Renewals())
+            dossier.streaks = _without_bystanders(dossier.streaks)
+            self._note_users(dossier)
 
-    def _add_requests(self, requests: Requests, locks: dict[int, ObjectRef]) -> VersionClock:
-        numbers: dict[Actor, int] = {}
-        who = {code: numbers.setdefault(self._cast.resolve(a), len(numbers)) for code, a in requests.actors.items()}
-        streaks, clock = reduce_traffic(requests, locks, who)
-        electing = requests.select(pl.col("electing"), code_of("actor"))["actor"].unique()
-        electors = {self._cast.resolve(requests.actors[code]) for code in electing}
-        missing: dict[tuple[Actor, str], ObjectRef] = {}
-        for subject, actor in _asked_in_vain(requests, locks):
-            missing[self._cast.resolve(actor), subject.namespace] = subject
-        for streak in streaks:
-            target = streak.first.subject or ObjectRef()
-            # A denied create has no name: it is that of the lock which the caller has just failed to find.
-            if named := target if target.name else missing.get((streak.actor, target.namespace)):
-                self._lock(named).streaks.append(streak)
-        for lock in self.locks.values():
-            lock.streaks = _without_bystanders(lock.streaks, electors)
-        return clock
-
-    def _add_records(self, records: list[Observation], for_life_in_use: bool) -> None:
+    def add_records(self, records: Iterable[Observation]) -> None:
+        """An empty ConfigMap that a pod owns is a lock only if some log speaks of that protocol."""
+        spoken = {"lease", "coordinated", *(self._protocol(line) for run in self._cast.runs for line in run.lines)}
+        by_lock = defaultdict(list)
         for record in records:
-            if record.subject and not is_heartbeat(record.subject) and (for_life_in_use or not record.for_life):
-                lock = self._lock(record.subject)
-                lock.records.append(record)
-                lock.for_life |= record.for_life
+            if record.subject and not is_heartbeat(record.subject) and self._protocol(record) in spoken:
+                by_lock[self._dossier(record.subject, self._protocol(record))].append(record)
+        for dossier, own in by_lock.items():
+            dossier.streaks += recorded_streaks(own, self._cast)
+            self._note_users(dossier)
 
-    def _add_lines(self, processes: list[Process]) -> None:
-        used: dict[Actor, dict[int, Lock]] = defaultdict(dict)
-        for lock in self.locks.values():
-            owners = [self._cast.holder(r.holder or "", lock.namespace) for r in lock.records if r.for_life]
-            for actor in [*(streak.actor for streak in lock.streaks), *owners]:
-                used[actor][id(lock)] = lock
-        by_workload = {
-            self._cast.workload(a): lock for a, locks in used.items() for lock in locks.values() if lock.for_life
-        }
-        for process in processes:
-            lines, actor = process.of(*_ON_LOCK), self._cast.resolve(process.actor)
+    def add_lines(self, runs: Iterable[Run]) -> None:
+        """A line that names no lock is about the last one that its run named."""
+        for run in runs:
+            lines = run.of(*ON_LOCK)
             named = [line.subject for line in lines if line.subject and line.subject.name]
-            workload, known = self._cast.workload(actor), list(used[actor].values())
+            homes = {subject.name: subject.namespace for subject in named if subject.namespace}
+            campaigns = list(dict.fromkeys(line.subject for line in run.of(Kind.CAMPAIGNED) if line.subject))
             subject = next((s for s in named if s.namespace), next(iter(named), None))
             for line in lines:
                 if line.subject and line.subject.name:
-                    same = subject and subject.name == line.subject.name and not line.subject.namespace
-                    subject = subject if same else line.subject
-                if line.for_life:
-                    lock = by_workload.get(workload) or self._lock(
-                        ObjectRef(), "for life " + workload.rpartition("/")[2]
-                    )
-                    lock.for_life = True
-                elif subject and is_heartbeat(subject):
-                    continue
-                elif subject:
-                    lock = self._lock(replace(subject, resource=line.subject.resource if line.subject else ""))
-                elif len(known) == 1:
-                    lock = known[0]
-                elif line.kind is Kind.POLLED and not line.holder:
-                    continue
-                else:
-                    lock = self._lock(ObjectRef(), workload or str(actor))
-                line.actor = actor
-                lock.streaks.append(Streak(line.kind, line, line, process=process))
+                    subject = line.subject
+                elif line.subject and line.kind is Kind.FAILED and len(campaigns) > 1:
+                    campaigns.append(subject := campaigns.pop(0))  # a refused create; its electors take turns
+                if dossier := self._about(line, subject and self._at_home(subject, homes, line, run), run):
+                    dossier.streaks.append(Streak(line.kind, run, line, line))
 
-    def _finish(self, lock: Lock) -> None:
-        for streak in lock.streaks:
-            streak.first.actor = streak.last.actor = self._cast.resolve(streak.actor)
-            self._cast.note_lock(streak.actor, lock.namespace, lock.name)
-        lock.streaks.sort(key=lambda streak: (streak.first.sent, streak.first.order))
-        for record in lock.records:
-            record.actor = self._cast.holder(record.holder or "", lock.namespace)
-        timings = [
-            line for process in {s.process: 0 for s in lock.streaks} if process for line in process.of(Kind.TIMINGS)
+    def finished(self) -> list[Dossier]:
+        dossiers = [dossier for _, dossier in sorted(self._found.items()) if dossier.streaks]
+        for dossier in dossiers:
+            dossier.streaks.sort(key=lambda streak: (streak.first.sent, streak.first.order))
+            used = [run.library for run in dossier.by_run] + list(self._libraries.values())
+            own = [library for library in used if library.protocol == dossier.protocol]
+            shown = [library for library in own if any(library is run.library for run in dossier.by_run)]
+            dossier.library = max(shown, key=lambda it: it.depth) if shown else min(own, key=lambda it: it.depth)
+        assign_timings(dossiers)
+        return dossiers
+
+    def _about(self, line: Observation, subject: ObjectRef | None, run: Run) -> Dossier | None:
+        protocol, workload = self._protocol(line), run.actor.workload
+        names_it = line.subject is not None and line.subject.name != ""
+        if subject and (names_it or protocol != "for-life"):
+            return None if is_heartbeat(subject) else self._dossier(subject, protocol)
+        peers = [
+            d for d in self._by_workload.get(workload, ()) if (d.protocol == "for-life") == (protocol == "for-life")
         ]
-        for seen in [*(s.first for s in lock.streaks), *timings, *lock.records]:
-            timeout = re.search(r"\?timeout=([\w.]+)", seen.error)
-            duration, period = _TIMINGS_BY_TIMEOUT.get(timeout[1] if timeout else "", (None, None))
-            lock.lease_duration = seen.lease_duration or lock.lease_duration or duration
-            lock.retry_period = seen.retry_period or lock.retry_period or period
-        periods = [(s.count, s.period) for s in lock.streaks if s.kind is Kind.RENEWED and s.period]
-        if periods:
-            lock.retry_period = round(max(periods)[1], 1)
+        if len(own := [d for d in peers if (d.namespace, d.name) in run.actor.locks] or peers) == 1:
+            return own[0]
+        if line.kind is Kind.POLLED and not line.holder and protocol == "lease":
+            return None
+        home = replace(line.subject, name="") if line.subject else ObjectRef()
+        return self._dossier(home, protocol, owner=f"{protocol} {workload.rpartition('/')[2] or run}")
+
+    def _at_home(self, subject: ObjectRef, homes: Mapping[str, str], line: Observation, run: Run) -> ObjectRef:
+        """Some libraries, and some errors, leave out the lock's namespace."""
+        known = {dossier.namespace for dossier in self._by_name.get(subject.name, ())} - {""}
+        own = next((namespace for namespace, name in run.actor.locks if name == subject.name and namespace), "")
+        namespace = subject.namespace or homes.get(subject.name) or own or (min(known) if len(known) == 1 else "")
+        return ObjectRef("", line.subject.resource if line.subject else "", namespace, subject.name)
+
+    def _dossier(self, subject: ObjectRef, protocol: str = "lease", owner: str = "") -> Dossier:
+        key = subject.namespace if subject.name else "", subject.name, owner
+        if key not in self._found:
+            self._found[key] = Dossier(namespace=subject.namespace, name=subject.name)
+            self._by_name[subject.name].append(self._found[key])
+        dossier = self._found[key]
+        dossier.resources.update(filter(None, [subject.resource]))
+        dossier.protocol = dossier.protocol if protocol == "lease" else protocol
+        return dossier
+
+    def _protocol(self, seen: Observation) -> str:
+        return self._libraries[seen.library].protocol if seen.library else "lease"
+
+    def _note_users(self, dossier: Dossier) -> None:
+        for workload in {streak.actor.workload for streak in dossier.streaks} - {""}:
+            self._by_workload[workload][dossier] = None
 
 
-def _created_for_life(requests: Requests, subjects: dict[int, ObjectRef], lines: list[Observation]) -> set[int]:
-    """No leader-for-life line names the lock, but the ConfigMap is created just before the line is written."""
-    tries = [line for line in lines if line.kind is Kind.ACQUIRED]
-    if not tries:
-        return set()
-    maps = [code for code, subject in subjects.items() if subject.resource == "configmaps"]
-    creates = requests.select(
-        code_of("subject").is_in(maps) & (pl.col("code") == 201), "time", code_of("subject"), code_of("actor")
-    )
-    found = set()
-    for line in tries:
-        near = creates.filter((pl.col("time") - line.time).is_between(-0.5, 0.1 + line.precision)).sort("time")
-        own = (subject for _, _, subject, actor in near.iter_rows() if requests.actors[actor].pod == line.actor.pod)
-        found.update(list(own)[:1])
-    return found
-
-
-def _asked_in_vain(requests: Requests, locks: dict[int, ObjectRef]) -> Iterable[tuple[ObjectRef, Actor]]:
-    missed = (pl.col("code") == 404) & (pl.col("verb") == "get") & code_of("subject").is_in(list(locks))
-    pairs = requests.select(missed, "time", code_of("subject"), code_of("actor")).sort("time")
-    unique = pairs.select("subject", "actor").unique(keep="last", maintain_order=True)
-    return [(locks[subject], requests.actors[actor]) for subject, actor in unique.iter_rows()]
-
-
-def _without_bystanders(streaks: list[Streak], electors: set[Actor]) -> list[Streak]:
+def _without_bystanders(streaks: list[Streak]) -> list[Streak]:
     """Drop whoever only looks at the lock or edits it by hand. A deletion counts, whoever made it."""
-    users = {s.actor.user for s in streaks if s.actor in electors or (s.kind is Kind.RENEWED and s.count > 2)}
-    if not users:
-        users = {s.actor.user for s in streaks if s.kind is Kind.RENEWED or s.first.code == 409}
-    failing = {s.actor.user for s in streaks if s.is_failure and (s.count >= 3 or (not users and s.actor.namespace))}
-    users |= {user for user in failing if user.startswith("system:")}
-    return [streak for streak in streaks if streak.actor.user in users or streak.kind is Kind.RELEASED]
+
+    def users(chosen: Iterable[Streak]) -> set[str]:
+        return {streak.first.claim.user for streak in chosen}
+
+    electors = users(s for s in streaks if is_elector(s.first.claim) or (s.kind is Kind.RENEWED and s.count > 2))
+    electors = electors or users(s for s in streaks if s.kind is Kind.RENEWED or s.first.code == 409)
+    failing = users(s for s in streaks if s.is_failure and (s.count >= 3 or (not electors and s.actor.namespace)))
+    electors |= {user for user in failing if user.startswith("system:")}
+    electors |= users(s for s in streaks if s.kind is Kind.POLLED and s.count >= 3 and s.run.of(Kind.CAMPAIGNED))
+    electors |= {"system:apiserver"}  # under coordinated election, it assigns the lock
+    return [streak for streak in streaks if streak.first.claim.user in electors or streak.kind is Kind.RELEASED]

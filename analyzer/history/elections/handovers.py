@@ -1,104 +1,133 @@
 """Measures the time between terms, but only where the input shows that nobody led in it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from analyzer.history.actors.cast import Cast
-from analyzer.history.audit.holes import AuditSpan
-from analyzer.history.elections.lock_traffic import VersionClock
-from analyzer.history.elections.locks import End, Handover, Lock, Wait
-from analyzer.history.elections.releases import judge_release
+from analyzer.history.actors.actor import Actor
+from analyzer.history.actors.exits import GRACE_PERIOD
+from analyzer.history.clock import CLOCK_TOLERANCE
+from analyzer.history.elections.releases import Release
+from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.waits import Wait
+from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind
-from analyzer.model.times import UNTIMED_BEFORE
+from analyzer.model.timings import Timings
 
-_LONGEST_RESTART = 330  # the kubelet's longest back-off, and time to start
+LONGEST_RESTART = 300 + GRACE_PERIOD  # the kubelet's longest back-off, and time to start
 
 
-def find_handovers(
-    lock: Lock, cast: Cast, audit: AuditSpan | None, clock: VersionClock, reads_audited: bool
-) -> Iterator[Handover]:
-    won = {id(wait.won): wait for wait in lock.waits if wait.won}
+@dataclass(eq=False)
+class Handover:
+    """From the end of one term to the next acquisition, with nothing unseen between them."""
+
+    old: Term
+    new: Term | None  # None: a candidate still waits when the input ends
+    wait: Wait | None  # the successor's
+    start: float
+    end: float
+    rivals: list[Wait]  # every wait in that time
+    release: Release | None = None
+    shares: dict[str, float] = field(default_factory=dict)  # where the seconds went
+
+    @property
+    def released(self) -> bool | None:
+        return self.release.happened if self.release else None
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def actors(self) -> list[Actor]:
+        successor = self.new or self.wait
+        return [self.old.actor, *([successor.actor] if successor else [])]
+
+    @property
+    def timings(self) -> Timings:
+        """The successor polls on its own period, and waits out the lease in the old leader's record."""
+        successor = self.new or self.wait
+        own = successor.run.timings if successor else None
+        return Timings.first_known([Timings(lease=self.old.run.timings.lease), own, self.old.run.timings])
+
+    @property
+    def had_standby(self) -> bool:
+        return any(wait.first.time < self.start and wait.actor is not self.old.actor for wait in self.rivals)
+
+    @property
+    def is_rollout(self) -> bool:
+        templates = {actor.template for actor in self.actors}
+        return len(templates) > 1 and None not in templates
+
+
+def between_terms(terms: list[Term], waits: list[Wait], around: Surroundings) -> Iterator[Handover]:
+    """Each time from a term's end to the next start. A protocol keeps those in which no unseen leader fits."""
+    won = {wait.won: wait for wait in waits if wait.won}
+    upcoming, active = list(reversed(waits)), list[Wait]()
     held_by_another = 0.0
-    for old, new in zip(lock.terms, [*lock.terms[1:], None], strict=False):
+    for old, new in zip(terms, [*terms[1:], None], strict=False):
         start, covered = old.held_until, held_by_another
         held_by_another = max(held_by_another, old.until)
-        if start is None or start < UNTIMED_BEFORE or covered > start + 1:
+        if start is None or not old.began.timed or covered > start + CLOCK_TOLERANCE:
             continue
-        wait = won.get(id(new)) if new else _still_waiting(lock, start)
-        if not (new or wait):
+        wait = won.get(new) if new else _still_waiting(waits, start)
+        end = new.start if new else wait.last.time if wait else None
+        if end is None or end < start - CLOCK_TOLERANCE or (new and not _follows(old, new, around)):
             continue
-        handover = Handover(old, new, wait, start, new.start if new else _waited_until(wait), reads_audited)
-        if handover.seconds >= -1 and _is_seen_whole(handover, lock, cast, audit, clock):
-            handover.end = max(handover.end, start)
-            handover.release = judge_release(handover, lock)
-            yield handover
+        while upcoming and upcoming[-1].first.time <= end:
+            active.append(upcoming.pop())
+        active = [other for other in active if other.until >= start or other.ongoing]
+        uninstalled = old.release and old.release.verb == "delete" and not (wait and wait.first.time < start)
+        if not uninstalled:
+            yield Handover(old, new, wait, start, max(end, start), list(active))
 
 
-def _still_waiting(lock: Lock, since: float) -> Wait | None:
-    waits = [wait for wait in lock.waits if not wait.won and wait.last.time > since and (wait.ongoing or wait.failures)]
-    return max(waits, key=_waited_until, default=None)
-
-
-def _waited_until(wait: Wait | None) -> float:
-    return wait.last.time if wait else 0.0
-
-
-def _is_seen_whole(handover: Handover, lock: Lock, cast: Cast, audit: AuditSpan | None, clock: VersionClock) -> bool:
+def is_seen_whole(handover: Handover, around: Surroundings) -> bool:
     old, new, wait, renewal = handover.old, handover.new, handover.wait, handover.old.last_renewal
-    uninstalled = old.release and old.release.verb == "delete" and not (wait and wait.first.time < handover.start)
-    start_seen = not new or new.start_seen or (new.audited and renewal and renewal.source == new.began.source)
-    if uninstalled or not start_seen or _names_a_third_holder(handover, lock, cast):
+    if _names_a_third_holder(handover, around):
         return False
-    if not (audit and renewal and old.audited and (new.audited if new else wait and wait.last.code)):
-        return _is_credible(handover, lock, audited=False)
-    if audit.hides(renewal.source, handover.start, handover.end):
-        logged = old.ending and not old.ending.code and old.ended_by is not End.UNSEEN and new and new.process
-        return bool(logged) and _is_credible(handover, lock, audited=False)
+    if old.followed and old.renewals and old.renewals.watched and new and new.followed:
+        return handover.seconds <= handover.timings.longest_wait + LONGEST_RESTART
+    both_audited = old.audited and (new.audited if new else wait is not None and wait.last.audited)
+    if not (around.audit and renewal and both_audited):
+        return _is_credible(handover, audited=False)
+    if around.audit.hides(renewal.source, handover.start, handover.end):
+        logged = old.ending and not old.ending.audited and old.ended_by is not End.UNSEEN and new and new.run.lines
+        return bool(logged) and _is_credible(handover, audited=False)
     # A request that failed may have been stored all the same.
     if new and new.began.version and not (old.failures or old.release_failure):
-        unseen_write = clock.issued_after(new.began.version, (old.release or renewal).time + 1)
-        if unseen_write is not None:
+        written = (old.release or renewal).time + CLOCK_TOLERANCE
+        if (unseen_write := around.versions.issued_after(new.began.version, written)) is not None:
             return not unseen_write
-    return _is_credible(handover, lock, audited=True)
+    return _is_credible(handover, audited=True)
 
 
-def _names_a_third_holder(handover: Handover, lock: Lock, cast: Cast) -> bool:
-    polls = (
-        s.first for s in lock.streaks if s.kind is Kind.POLLED and handover.start < s.first.time < handover.end - 1
-    )
-    holders = (cast.holder(poll.holder, lock.namespace) for poll in polls if poll.holder)
-    return bool(handover.old.actor.pod) and any(holder.pod and holder not in handover.actors for holder in holders)
+def _follows(old: Term, new: Term, around: Surroundings) -> bool:
+    """Whether the new term's start is seen, on a clock and in a cluster that the old one shares."""
+    same_file = new.audited and old.last_renewal and old.last_renewal.source == new.began.source
+    return new.began.timed and bool(new.start_seen or same_file) and not around.membership.differ(old.began, new.began)
 
 
-def _is_credible(handover: Handover, lock: Lock, audited: bool) -> bool:
+def _still_waiting(waits: list[Wait], since: float) -> Wait | None:
+    open_waits = [wait for wait in waits if not wait.won and wait.last.time > since and (wait.ongoing or wait.failures)]
+    return max(open_waits, key=lambda wait: wait.last.time, default=None)
+
+
+def _names_a_third_holder(handover: Handover, around: Surroundings) -> bool:
+    polls = (streak.first for wait in handover.rivals for streak in wait.streaks if streak.kind is Kind.POLLED)
+    inside = (poll for poll in polls if poll.holder and handover.start < poll.time < handover.end - CLOCK_TOLERANCE)
+    holders = {around.cast.holder(poll.holder or "", poll).actor.pod for poll in inside}
+    return bool(handover.old.actor.pod and holders - {None, *(actor.pod for actor in handover.actors)})
+
+
+def _is_credible(handover: Handover, audited: bool) -> bool:
     """Whether a restart and an expiry can account for the whole time."""
-    new, wait = handover.new, handover.wait
-    if lock.for_life:
-        return bool(new) and handover.seconds < _LONGEST_RESTART
+    new, wait, timings = handover.new, handover.wait, handover.timings
     if not wait:
-        return audited or handover.seconds <= lock.longest_wait
-    if not (new or wait.last.code or wait.failures):
+        return audited or handover.seconds <= timings.longest_wait
+    if not (new or wait.last.audited or wait.failures):
         return False  # a silent standby cannot tell us whether someone else took over
     # A candidate counts the lease from its first successful read.
-    counting = max(handover.start, wait.latest_start.time, *(streak.last.time for streak in wait.failures))
-    longest = lock.longest_wait if new else min(lock.longest_wait, lock.usual_wait)
-    return handover.end - counting <= longest and (audited or wait.first.time - handover.start <= _LONGEST_RESTART)
-
-
-def divide(handover: Handover, lock: Lock) -> dict[str, float]:
-    """Share the gap among: no candidate running, failing requests, waiting for expiry, waiting for a poll."""
-    wait, start, end = handover.wait, handover.start, handover.end
-    if wait is None:
-        return {"restart": end - start} if handover.new and handover.new.audited and handover.reads_audited else {}
-    present = min(max(wait.latest_start.time, start), end)
-    able = min(max([present, *(streak.last.time for streak in wait.failures)]), end)
-    renewal = handover.old.last_renewal
-    if handover.released or lock.for_life:
-        expired = able
-    else:
-        polls = [s.last.time for s in wait.streaks if s.kind is Kind.POLLED and s.audited]
-        counted_from = max(wait.latest_start.time, renewal.time) if renewal else able
-        by_setting = counted_from + (lock.likely_duration or 1e9)
-        expired = min(max([able, *polls, by_setting if by_setting <= end else 0 if polls else end]), end)
-    waiting = "expiry" if handover.released is False or handover.old.ended_by is End.LOST else "expiry-or-poll"
-    shares = {"restart": present - start, "errors": able - present, waiting: expired - able, "poll": end - expired}
-    return {part: seconds for part, seconds in shares.items() if seconds >= 0.05}
+    counting = max(handover.start, wait.first.time, *(streak.last.time for streak in wait.failures))
+    longest = timings.longest_wait if new else timings.expiry_wait
+    unattended = min(rival.first.time for rival in (wait, *handover.rivals)) - handover.start
+    return handover.end - counting <= longest and (audited or unattended <= LONGEST_RESTART)

@@ -1,79 +1,100 @@
 """Finds old leaders that still act after their successor has acquired."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
 
-import polars as pl
+from analyzer.history.actors.actor import Run
+from analyzer.history.actors.exits import GRACE_PERIOD
+from analyzer.history.audit.requests import SENT
+from analyzer.history.audit.writes import Activity
+from analyzer.history.clock import is_after
+from analyzer.history.elections.dossier import Dossier
+from analyzer.history.elections.terms import End, Term
+from analyzer.history.surroundings import Surroundings
+from analyzer.model.observation import Channel, Kind, Observation
+from analyzer.parsers.errors import Cause
 
-from analyzer.history.audit.writes import Activity, Writes
-from analyzer.history.elections.causes import Cause
-from analyzer.history.elections.locks import End, Lock, Overlap, Term
-from analyzer.model.identity import Actor
-from analyzer.model.observation import Kind, Observation
-from analyzer.model.times import UNTIMED_BEFORE
 
-CLOCK_SLACK = 1.0
-_GRACE_PERIOD = 30.0  # for this long, a log that goes on may be a shutdown in words that we do not know
+@dataclass(eq=False)
+class Overlap:
+    old: Term
+    new: Term
+    last_act: Observation
+    writes: Activity | None
 
 
-def find_overlaps(lock: Lock, writes: Writes, other_locks: Callable[[Actor, float], bool]) -> Iterator[Overlap]:
-    """`other_locks` says whether an actor leads under some other lock, which would account for its writes."""
-    for index, old in enumerate(lock.terms):
-        new = lock.terms[index + 1] if index + 1 < len(lock.terms) else None
-        if not new or new.actor == old.actor or not (new.start_seen or new.audited) or new.start < UNTIMED_BEFORE:
+def find_overlaps(
+    terms: list[Term], dossier: Dossier, around: Surroundings, leads_elsewhere: Callable[[Run, float], bool]
+) -> Iterator[Overlap]:
+    """`leads_elsewhere` says whether a run leads under another lock, which would account for its writes."""
+    for old, new in pairwise(terms):
+        if not _are_rivals(old, new, around):
             continue
-        if not (old.audited or old.process) or not (new.audited or new.process):
-            continue
-        late = _late_writes(old, new, lock, writes) if writes.has_written(old.actor) else None
-        if late and other_locks(old.actor, late.start):
+        late = _late_writes(old, new, dossier, around)
+        if late and leads_elsewhere(old.run, late.start):
             late = None
-        acts = [*(late.at(-1) if late else []), *_other_acts(old, new, lock, writes)]
-        if acts and (last := max(acts, key=lambda act: act.time)).sent > new.start + _slack(last, new):
-            if old.audited and old.ended_by is End.UNSEEN and late and not old.release:
-                _mark_paused(old, new, late)
-            yield Overlap(old, new, last, len(late) if late else 0)
+        acts = [act for act in (*(late.at(-1) if late else []), *_other_acts(old, new)) if is_after(act, new.began)]
+        if acts:
+            if late and old.ended_by is End.UNSEEN and _was_frozen(old, new):
+                old.ended_by, old.ending, old.cause = End.LOST, late.at(0)[0], Cause.PAUSE
+            yield Overlap(old, new, max(acts, key=lambda act: act.time), late)
 
 
-def _slack(act: Observation, new: Term) -> float:
-    """Requests that one API server logged share a clock."""
-    same_clock = act.code and new.began.code and act.source == new.began.source
-    return 0.0 if same_clock else CLOCK_SLACK + new.began.precision
+def _are_rivals(old: Term, new: Term, around: Surroundings) -> bool:
+    """Two processes, each known by its own records. One container's runs follow each other."""
+    known = not (old.is_hearsay or new.is_hearsay) and (new.start_seen or new.audited)
+    distinct = old.actor is not new.actor and old.actor.is_one_process
+    return known and distinct and not around.membership.differ(old.began, new.began)
 
 
-def _late_writes(old: Term, new: Term, lock: Lock, writes: Writes) -> Activity | None:
-    """Its leader's work between the successor's win and its own next start."""
-    later = [s for s in lock.streaks if s.actor == old.actor and s.first.sent > old.until]
-    restarts = [s.first.time for s in later if s.kind is Kind.CAMPAIGNED or s.opens]
-    if old.process and old.process.exited:
-        restarts.append(
-            old.process.last.time + 1 if old.ending else old.process.successor.start if old.process.successor else 1e12
-        )
-    everything = writes.by(old.actor)
-    late = everything.between(new.start, min(restarts, default=1e12)).where(pl.col("time") - pl.col("took") > new.start)
+def _late_writes(old: Term, new: Term, dossier: Dossier, around: Surroundings) -> Activity | None:
+    """Its leader's work between the successor's win and the end of its run."""
+    if not around.writes.has_written(old.actor):
+        return None
+    later = [streak for streak in dossier.by_run.get(old.run, ()) if streak.first.sent > old.until]
+    starts_again = min((s.first.time for s in later if s.kind is Kind.CAMPAIGNED or s.opens), default=inf)
+    everything = around.writes.by(old.actor)
+    late = everything.between(new.start, min(starts_again, old.run.until)).where(new.start + _skew(old, new) < SENT)
     if not len(late):
         return None
-    polled = [s for s in later if s.kind is Kind.POLLED and s.audited]
-    if not old.process and polled and polled[0].first.time < late.start - 2 * (lock.retry_period or 2) - 1:
+    polled = next((s.first.time for s in later if s.kind is Kind.POLLED and s.audited and not s.retries), inf)
+    if not old.run.lines and polled < late.start - old.run.timings.longest_poll:
         return None  # it had long been a standby again
     usual = {
         *everything.between(old.start, old.until).subjects,
-        *writes.by(new.actor).between(new.start, new.until).subjects,
+        *around.writes.by(new.actor).between(new.start, new.until).subjects,
     }
     return late.on(usual) or None
 
 
-def _other_acts(old: Term, new: Term, lock: Lock, writes: Writes) -> list[Observation]:
-    if old.audited:
-        return [old.last_renewal] if old.last_renewal and not lock.for_life else []
+def _skew(old: Term, new: Term) -> float:
+    """Servers that share one file cannot be aligned. A renewal that is stamped after the takeover, yet has a lower
+    resourceVersion, shows that their clocks differ by at least that much, and so by up to a poll more."""
+    renewal = old.last_renewal
+    if renewal and renewal.version and new.began.version and renewal.version < new.began.version:
+        return renewal.time - new.start + new.run.timings.expiry_wait if renewal.sent > new.start else 0.0
+    return 0.0
+
+
+def _other_acts(old: Term, new: Term) -> list[Observation]:
+    if old.followed:
+        return [old.last_renewal] if old.last_renewal else []
     if old.ended_by is End.LOST and old.ending:
         # A leader whose requests fail is cut off, not at work.
-        return [] if old.failures else [old.ending]
-    stood_by = any(s.actor == old.actor and s.kind is Kind.POLLED and s.first.time > new.start for s in lock.streaks)
-    if old.process and not (old.ending or stood_by) and old.process.last.time - new.start > _GRACE_PERIOD:
-        return [old.process.last]
-    return []
+        return [] if any(streak.is_failure for streak in old.failures) else [old.ending]
+    if old.ended_by is End.PREEMPTED and old.ending:
+        return [old.ending]
+    last = old.run.last
+    stood_by = any(line.time > new.start for line in old.run.of(Kind.POLLED))
+    # For a grace period, a log that goes on may be a shutdown in words that we do not know.
+    goes_on = last is not None and last.time - new.start > GRACE_PERIOD
+    unaware = Channel.LOG in old.channels and not stood_by and old.ended_by in (End.UNSEEN, End.EXITED)
+    return [last] if last and goes_on and unaware and not (old.ending and old.ended_by is End.UNSEEN) else []
 
 
-def _mark_paused(old: Term, new: Term, late: Activity) -> None:
+def _was_frozen(old: Term, new: Term) -> bool:
     """It stopped renewing, was replaced at expiry, and then carried on as if nothing had happened."""
-    if new.start - old.until > 5 and not (old.renewals and old.renewals.ends_off_beat):
-        old.ended_by, old.ending, old.cause = End.LOST, late.at(0)[0], Cause.PAUSE
+    released = old.release or (old.renewals and old.renewals.ends_off_beat)
+    return old.audited and not released and new.start - old.until > old.run.timings.longest_poll

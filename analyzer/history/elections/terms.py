@@ -1,158 +1,262 @@
-"""Reconciles who led when, from every source at once."""
+"""Reconciles who led when, in one pass over the evidence of every source."""
 
-from collections import defaultdict
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from analyzer.history.actors.cast import Cast
-from analyzer.history.actors.processes import Process
-from analyzer.history.elections.lock_traffic import SILENT_PERIODS
-from analyzer.history.elections.locks import Lock, Streak, Term
-from analyzer.model.identity import Actor
-from analyzer.model.observation import Kind, Observation
+from analyzer.history.actors.actor import Actor, Run
+from analyzer.history.actors.exits import LAST_WORDS
+from analyzer.history.clock import CLOCK_TOLERANCE, slack
+from analyzer.history.elections.dossier import Dossier
+from analyzer.history.elections.rhythm import SILENT_PERIODS
+from analyzer.history.elections.streaks import Streak
+from analyzer.model.observation import Channel, Kind, Observation
+from analyzer.parsers.errors import Cause
 
-_SAME_ACQUISITION = 3.0
-_ONLY_A_LEADER = (Kind.RENEWED, Kind.RENEWAL_FAILED, Kind.LOST, Kind.RELEASED, Kind.RELEASE_FAILED)
-
-
-def find_terms(lock: Lock, cast: Cast) -> list[Term]:
-    """The terms in order, with their starts and renewals. `endings` says how each one ended."""
-    terms = _audited_terms(lock)
-    for logged in _logged_terms(lock):
-        if same := next((term for term in reversed(terms) if _is_same(term, logged)), None):
-            if not same.start_seen and logged.start_seen:
-                same.began, same.start_seen = logged.began, True
-            same.actor, same.process, same.identity = logged.actor, logged.process, same.identity or logged.identity
-        else:
-            terms.append(logged)
-    for record in sorted(lock.records, key=lambda record: record.order):
-        _add_record(record, terms, lock, cast)
-    if lock.for_life:
-        _add_named_owners(lock, terms, cast)
-    return sorted(terms, key=lambda term: (term.start, str(term.actor)))
+_ONLY_A_LEADER = (Kind.RENEWAL_FAILED, Kind.LOST, Kind.RELEASE_FAILED, Kind.ASKED_TO_YIELD)
+_EXACTNESS = [Channel.AUDIT, Channel.LOG, Channel.DUMP, Channel.EVENT]
 
 
-def _audited_terms(lock: Lock) -> list[Term]:
-    terms: list[Term] = []
-    current: dict[Actor, Term] = {}
-    polls: dict[Actor, int] = defaultdict(int)
-    acquisitions = [s.first for s in lock.streaks if s.kind is Kind.ACQUIRED]
-    for streak in (s for s in lock.streaks if s.audited):
-        actor, term = streak.actor, current.get(streak.actor)
-        if streak.kind is Kind.RELEASED:
-            for ended in list(current.values()) if streak.first.verb == "delete" else filter(None, [term]):
-                ended.release = ended.release or streak.first
-                del current[ended.actor]
-        elif streak.kind is not Kind.RENEWED:
-            polls[actor] += streak.count if streak.kind is Kind.POLLED or not term else 0
-        else:
-            if term and term.renewals and not streak.opens and streak.first.holder == term.identity:
-                silent = streak.first.sent - term.renewals.last.sent > SILENT_PERIODS * (streak.period or 2) + 0.5
-                told = any(
-                    a.actor == actor and abs(a.time - streak.first.sent) < _SAME_ACQUISITION for a in acquisitions
-                )
-                if not (silent and (told or polls[actor] > 1 or terms[-1] is not term)):
-                    term.renewals, polls[actor] = streak, 0
-                    continue
-            seen = streak.opens or polls.pop(actor, 0) > 0
-            terms.append(Term(actor, streak.first, seen, identity=streak.first.holder, renewals=streak))
-            current[actor], polls[actor] = terms[-1], 0
-    return terms
+class End(StrEnum):
+    OPEN = "still leading"
+    LOST = "lost"
+    PREEMPTED = "preempted"
+    SHUTDOWN = "shut down"
+    RELEASED = "released"
+    EXITED = "exited"
+    UNSEEN = "unknown"
 
 
-def _logged_terms(lock: Lock) -> list[Term]:
-    terms: list[Term] = []
-    current: dict[Process, Term] = {}
-    lost_at: dict[Process, float] = {}
-    for streak in lock.streaks:
-        if not (process := streak.process):
-            continue
-        line, term = streak.first, current.get(process)
-        if line.kind is Kind.LOST:
-            lost_at[process] = line.time
-        if line.kind is Kind.CAMPAIGNED:
-            current.pop(process, None)
-        elif line.kind is Kind.ACQUIRED and not (term and term.start_seen and lost_at.get(process, 0) < term.start):
-            terms.append(term := Term(line.actor, line, True, process))
-            current[process] = term
-        elif line.kind in _ONLY_A_LEADER and not term and _may_have_led(line, process):
-            terms.append(term := Term(line.actor, line, False, process))
-            current[process] = term
-        if term and line.kind is Kind.ACQUIRED:
-            term.identity = term.identity or line.holder
-        if term and line.kind is Kind.RENEWED:
-            term.renewals = streak
-    last_failures = {streak.process: streak.first for streak in lock.streaks if streak.process and streak.is_failure}
-    for process, failure in last_failures.items():
-        if process not in current and (farewell := _gave_up(process, failure)):
-            terms.append(Term(farewell.actor, farewell, False, process))
-    return terms
+@dataclass(eq=False)
+class Term:
+    run: Run
+    began: Observation
+    start_seen: bool
+    names: dict[Run, None] = field(default_factory=dict)  # every run that some source attributes it to
+    channels: set[Channel] = field(default_factory=set)
+    identity: str | None = None
+    renewals: Streak | None = None  # the last streak of them, from the best source
+    confirmed: Observation | None = None  # a dumped record that names it
+    release: Observation | None = None
+    # `endings` sets the rest.
+    ended_by: End = End.OPEN
+    ending: Observation | None = None
+    held_until: float | None = None  # gaps are measured from here
+    until: float = 0.0  # the last moment at which it is known to lead
+    release_failure: Observation | None = None
+    failures: list[Streak] = field(default_factory=list)  # after its last good renewal
+    cause: Cause = Cause.UNKNOWN  # of a loss
+
+    @property
+    def actor(self) -> Actor:
+        return self.run.actor
+
+    @property
+    def start(self) -> float:
+        return self.began.time
+
+    @property
+    def last_renewal(self) -> Observation | None:
+        return self.renewals.last if self.renewals else None
+
+    @property
+    def renewed(self) -> float:
+        """When it last wrote the lock, as far as is known."""
+        return self.renewals.last.sent if self.renewals else self.start
+
+    @property
+    def audited(self) -> bool:
+        return bool(self.renewals and self.renewals.audited)
+
+    @property
+    def followed(self) -> bool:
+        """Every renewal is on record, so that their end is the term's."""
+        renewals = self.renewals
+        return bool(renewals and (renewals.audited or renewals.watched or (renewals.logged and renewals.last.timed)))
+
+    @property
+    def is_hearsay(self) -> bool:
+        """Only Events or a dump tell of it, and Events get lost."""
+        return not (self.followed or self.run.lines)
+
+    def covers(self, time: float, leeway: float = 0.0) -> bool:
+        return (not self.start_seen or self.began.sent - leeway <= time) and time <= self.until + leeway
 
 
-def _gave_up(process: Process, failure: Observation) -> Observation | None:
-    """In an excerpt: the elector exits right after a failed request, and nothing says why else."""
-    if process.stopping or process.of(Kind.CAMPAIGNED):
+def find_terms(dossier: Dossier, skew: float) -> list[Term]:
+    """The terms in order, with their starts and renewals. `skew` is the most that a clock was found to be off."""
+    reconciler = _Reconciler(dossier, skew)
+    for streak in dossier.streaks:
+        reconciler.take(streak)
+    reconciler.take_farewells()
+    return _in_order(_without_phantoms(reconciler.terms))
+
+
+class _Reconciler:
+    def __init__(self, dossier: Dossier, skew: float) -> None:
+        self.terms: list[Term] = []
+        self._dossier, self._skew = dossier, skew
+        self._current: dict[Run, Term] = {}
+        self._over: set[Term] = set()  # by its holder's own account
+        self._waiting: Counter[Run] = Counter()  # its signs of waiting since it last led
+
+    def take(self, streak: Streak) -> None:
+        run, term = streak.run, self._current.get(streak.run)
+        if streak.kind is Kind.ACQUIRED or (streak.kind is Kind.RENEWED and self._begins_term(streak, term)):
+            term = self._acquired(streak, term)
+        elif streak.kind is Kind.RELEASED:
+            return self._released(streak, term)
+        elif not term and (streak.kind is Kind.RENEWED or (streak.kind in _ONLY_A_LEADER and _may_have_led(streak))):
+            term = self._already_leading(streak)
+        elif streak.kind is Kind.POLLED or (not term and streak.kind is not Kind.ELECTOR_EXITED):
+            self._waiting[run] += streak.count
+        if not term:
+            return None
+        if streak.kind is Kind.RENEWED:
+            self._renewed(streak, term)
+        elif streak.kind is Kind.ELECTOR_EXITED and streak.first.holder == term.identity:
+            term.ending = term.ending or streak.first
+        elif streak.kind is Kind.LOST or (streak.logged and self._stands_by(streak, term)):
+            self._over.add(term)
         return None
-    return next(
-        (line for line in process.of(Kind.ELECTOR_EXITED) if -line.precision <= line.time - failure.time < 2), None
-    )
+
+    def take_farewells(self) -> None:
+        """In an excerpt: the elector exits right after a failed request, and nothing says why else."""
+        for run, streaks in self._dossier.by_run.items():
+            failure = next((streak.first for streak in reversed(streaks) if streak.logged and streak.is_failure), None)
+            if failure and run not in self._current and not (run.stopping or run.of(Kind.CAMPAIGNED)):
+                exits = run.of(Kind.ELECTOR_EXITED)
+                if line := next((it for it in exits if -it.precision <= it.time - failure.time < LAST_WORDS), None):
+                    self._already_leading(Streak(line.kind, run, line, line))
+
+    def _begins_term(self, renewals: Streak, term: Term | None) -> bool:
+        if renewals.first.channel is Channel.DUMP:
+            return False
+        if renewals.opens or not term:
+            return renewals.opens or self._waiting[renewals.run] > 0
+        if renewals.first.holder and term.identity and renewals.first.holder != term.identity:
+            return True
+        pause, timings = renewals.first.sent - term.renewed, renewals.run.timings
+        if not term.renewals or pause <= SILENT_PERIODS * (renewals.period or timings.slowest.retry) + 0.5:
+            return False
+        # A lone write after a silence is a late renewal or a release.
+        goes_on = renewals.count > 1 or renewals.logged
+        waited_it_out = self._waiting[renewals.run] > 1 and pause > (timings.likely_lease or 0)
+        return self.terms[-1] is not term or (goes_on and (waited_it_out or term in self._over))
+
+    def _acquired(self, streak: Streak, own: Term | None) -> Term:
+        seen = streak.first
+        same = next((term for term in self.terms[:-4:-1] if self._is_same_acquisition(streak, term)), None)
+        if not same and own and self._repeats(streak, own):
+            same = own
+        term = same or self._open(streak, start_seen=True)
+        more_exact = _EXACTNESS.index(seen.channel) < _EXACTNESS.index(term.began.channel)
+        if (more_exact or not term.start_seen) and abs(seen.time - term.start) <= self._tolerance(seen, term):
+            term.began, term.start_seen = seen, True
+        return self._join(term, streak)
+
+    def _is_same_acquisition(self, streak: Streak, term: Term) -> bool:
+        seen = streak.first
+        if abs(seen.time - term.start) > self._tolerance(seen, term) or not _may_be(streak, term):
+            return False
+        # One source tells of one acquisition once, except that a multilock has two records and two Events.
+        return seen.channel not in term.channels or not (streak.audited or streak.logged)
+
+    def _repeats(self, streak: Streak, own: Term) -> bool:
+        """A log may say it twice, and an Event may be off by more than the tolerance."""
+        if streak.logged:
+            return own not in self._over and Channel.LOG in own.channels
+        identity = streak.first.holder
+        told_better = bool(own.channels & {Channel.LOG, Channel.AUDIT}) and own is self.terms[-1]
+        return not streak.audited and told_better and own.identity in (None, identity) and own not in self._over
+
+    def _tolerance(self, seen: Observation, term: Term) -> float:
+        """A winning request may take a second to be reported. Events and dumps keep their writers' clocks."""
+        uncorrected = not {seen.channel, term.began.channel} <= {Channel.AUDIT, Channel.LOG}
+        return 2 * CLOCK_TOLERANCE + max(seen.precision, term.began.precision, 1.0) + self._skew * uncorrected
+
+    def _already_leading(self, streak: Streak) -> Term:
+        """Its start is not on this source's record, but it may be on another's."""
+        latest = self.terms[-1] if self.terms else None
+        if latest and latest not in self._over and streak.first.channel not in latest.channels:
+            goes_on = not latest.followed or streak.first.sent < latest.renewed + latest.run.timings.expiry_wait
+            if goes_on and _may_be(streak, latest) and not (latest.run.exit and latest.run.until < streak.first.time):
+                return self._join(latest, streak)
+        return self._join(self._open(streak, start_seen=False), streak)
+
+    def _open(self, streak: Streak, start_seen: bool) -> Term:
+        self.terms.append(Term(streak.run, streak.first, start_seen))
+        return self.terms[-1]
+
+    def _join(self, term: Term, streak: Streak) -> Term:
+        term.run = max(
+            term.run, streak.run, key=lambda run: (bool(run.lines), bool(run.actor.pod), bool(run.actor.user))
+        )
+        term.identity = term.identity or streak.first.holder or streak.first.claim.identity or None
+        term.names[streak.run] = None
+        term.channels.add(streak.first.channel)
+        self._current[streak.run], self._waiting[streak.run] = term, 0
+        return term
+
+    def _renewed(self, streak: Streak, term: Term) -> None:
+        self._join(term, streak)
+        if streak.first.channel is Channel.DUMP:
+            term.confirmed = streak.last
+        if streak.audited or not (term.audited or (term.followed and not streak.watched and not streak.logged)):
+            term.renewals = streak
+
+    def _released(self, streak: Streak, own: Term | None) -> None:
+        """A deletion, or a record without a holder, ends the term of whoever held the lock."""
+        anonymous = streak.first.verb == "delete" or streak.watched
+        term = self.terms[-1] if anonymous and self.terms else own
+        if not term and streak.logged:
+            term = self._already_leading(streak)
+        if term:
+            term.release = term.release or streak.first
+            self._over.add(term)
+
+    def _stands_by(self, streak: Streak, term: Term) -> bool:
+        """The node's clock may put a campaign's line just after the acquisition that it led to."""
+        names_another = (
+            streak.kind is Kind.POLLED and streak.first.holder not in (None, term.identity) and term.identity
+        )
+        later = streak.first.time > term.start + slack(streak.first, term.began) or term.began.channel is Channel.LOG
+        return later and (streak.kind is Kind.CAMPAIGNED or bool(names_another))
 
 
-def _may_have_led(line: Observation, process: Process) -> bool:
-    """A program's own "lost" after a campaign without a win comes from a standby."""
-    return bool(line.subject) or line.kind is not Kind.LOST or not process.of(Kind.CAMPAIGNED)
+def _may_have_led(streak: Streak) -> bool:
+    """After a campaign without a win, a program's own "lost" comes from a standby, and a failed renewal from a run
+    that only found its name in the lock."""
+    campaigned = bool(streak.run.of(Kind.CAMPAIGNED))
+    return not campaigned or (streak.kind is Kind.LOST and streak.first.subject is not None)
 
 
-def _is_same(audited: Term, logged: Term) -> bool:
-    if not (audited.audited and audited.renewals) or audited.process:
+def _may_be(streak: Streak, term: Term) -> bool:
+    """Whether two sources can mean the same process, although one of them does not say as much as the other."""
+    if streak.first.holder and term.identity and streak.first.channel is not Channel.LOG:
+        return streak.first.holder == term.identity
+    if streak.run in term.names:
+        return True
+    if streak.run.lines and term.run.lines:
         return False
-    together = abs(audited.start - logged.start) < _SAME_ACQUISITION and logged.start_seen
-    if audited.actor != logged.actor:  # without pod names in the audit log, only the moment can tell
-        return together and not (audited.actor.pod and logged.actor.pod)
-    if logged.start_seen:
-        cut_off = not audited.start_seen and logged.process and logged.start < audited.start
-        return together or bool(cut_off and logged.process and _runs_at(logged.process, audited.start))
-    return audited.start - _SAME_ACQUISITION < logged.start < audited.renewals.last.time + 300
+    one, other = streak.actor, term.actor
+    return one.pod is other.pod if one.pod and other.pod else streak.first.channel not in term.channels
 
 
-def _runs_at(process: Process, time: float) -> bool:
-    return time <= process.last.time or not (process.exited or process.of(Kind.LOST))
+def _without_phantoms(terms: list[Term]) -> list[Term]:
+    """An Event with a wrong time cannot begin a term amid another leader's renewals."""
+    kept: list[Term] = []
+    followed: Term | None = None
+    for term in terms:
+        if term.followed:
+            followed = term
+        if term.followed or Channel.LOG in term.channels or not (followed and term.start < followed.renewed):
+            kept.append(term)
+    return kept
 
 
-def _add_record(record: Observation, terms: list[Term], lock: Lock, cast: Cast) -> None:
-    """Events and dumped locks mostly confirm a term; they also tell of pods whose logs are gone."""
-    named = [t for t in terms if t.identity == record.holder and t.start <= record.time + _SAME_ACQUISITION]
-    term = max(named, key=lambda term: term.start, default=None)
-    if record.kind is Kind.RENEWED and term and not term.audited:
-        term.renewals = Streak(Kind.RENEWED, record, record)
-    elif record.kind is Kind.ELECTOR_EXITED and term:
-        term.ending = term.ending or record
-    elif record.kind is Kind.ACQUIRED:
-        actor = _on_node(record.actor, lock, cast)
-        for term in terms:
-            plausible = term.actor == actor or not (actor.pod and term.actor.pod)
-            earlier = not term.start_seen and record.time < term.start and not term.identity
-            restarted = term.process and term.process.of(Kind.CAMPAIGNED)
-            close = abs(term.start - record.time) < _SAME_ACQUISITION
-            if plausible and (close or (earlier and term.actor == actor and not restarted)):
-                term.identity = term.identity or record.holder
-                return
-        if not any(t.audited and t.covers(record.time) and not t.start_seen and t.start < record.time for t in terms):
-            terms.append(Term(actor, record, True, identity=record.holder))
-
-
-def _on_node(actor: Actor, lock: Lock, cast: Cast) -> Actor:
-    hosted = {
-        s.actor
-        for s in lock.streaks
-        if (pod := cast.pod(s.actor)) and pod.node.partition(".")[0] == actor.log.partition(".")[0]
-    }
-    return hosted.pop() if len(hosted) == 1 and actor.log else actor
-
-
-def _add_named_owners(lock: Lock, terms: list[Term], cast: Cast) -> None:
-    """A leader-for-life is silent, so often only its rivals' logs name it."""
-    for streak in lock.streaks:
-        if streak.kind is Kind.POLLED and (holder := streak.first.holder):
-            owner = cast.resolve(Actor(streak.actor.namespace, holder))
-            if all(term.actor != owner for term in terms):
-                terms.append(Term(owner, replace(streak.first, actor=owner), False))
+def _in_order(terms: list[Term]) -> list[Term]:
+    """resourceVersions have the last word, where every term has one."""
+    if all(term.began.version for term in terms):
+        return sorted(terms, key=lambda term: term.began.version or 0)
+    return sorted(terms, key=lambda term: (term.start, str(term.run)))

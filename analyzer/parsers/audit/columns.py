@@ -5,14 +5,15 @@ from typing import Any
 import orjson
 import polars as pl
 
-from analyzer.parsers.audit.shapes import DECISION, POD_NAME
+from analyzer.parsers.audit.shapes import DECISION, POD_NAME, POD_UID
 
 LINE = pl.col("text")
 _METADATA_LEVEL = '{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata"'
 _TEXT = pl.String()
+_USER = pl.Struct({"username": _TEXT, "extra": pl.Struct({POD_NAME: pl.List(_TEXT), POD_UID: pl.List(_TEXT)})})
 _CALLER = {
-    "user": pl.Struct({"username": _TEXT, "extra": pl.Struct({POD_NAME: pl.List(_TEXT)})}),
-    "impersonatedUser": pl.Struct({"username": _TEXT}),
+    "user": _USER,
+    "impersonatedUser": _USER,
     "sourceIPs": pl.List(_TEXT),
     "userAgent": _TEXT,
 }
@@ -38,9 +39,17 @@ def _seconds(column: str) -> pl.Expr:
     return parsed.cast(pl.Int64) / 1e6
 
 
+def _of_pod(*path: str) -> pl.Expr:
+    """A proxy passes on the pod that it acts for. A pod that impersonates for its own ends is the author itself."""
+    proxied = _inside("impersonatedUser", "extra", POD_NAME).list.len() > 0
+    return pl.when(proxied).then(_inside("impersonatedUser", *path)).otherwise(_inside("user", *path))
+
+
 _CALLER_COLUMNS = {
     "user": pl.coalesce(_inside("impersonatedUser", "username"), _inside("user", "username")),
-    "pod": _inside("user", "extra", POD_NAME).list.first(),
+    "pod": _of_pod("extra", POD_NAME).list.first(),
+    "pod_uid": _of_pod("extra", POD_UID).list.first(),
+    "pod_account": _of_pod("username"),
     "address": pl.col("sourceIPs").list.first(),
     "agent": pl.col("userAgent"),
 }

@@ -4,13 +4,14 @@ from functools import cache
 
 import polars as pl
 
+from analyzer.model.identity import Claim, pod_uid, service_account
 from analyzer.model.observation import Kind
 from analyzer.parsers.audit.columns import LINE
 from analyzer.parsers.audit.decode import Interest
 
 WRITE_VERBS = ("create", "update", "patch", "delete")
 LOCK_RESOURCES = ("leases", "configmaps", "endpoints")
-SEPARATOR = "\x1f"
+_SEPARATOR = "\x1f"
 KIND = pl.Enum([kind.value for kind in Kind])
 VERB = pl.Enum(["get", *WRITE_VERBS])
 SCHEMA = pl.Schema(
@@ -18,7 +19,7 @@ SCHEMA = pl.Schema(
         "time": pl.Float64(),  # when the response was complete
         "took": pl.Float32(),
         "kind": KIND,
-        "actor": pl.Categorical(),  # user, pod and address
+        "claim": pl.Categorical(),  # see read_claim
         "subject": pl.Categorical(),  # ObjectRef.key
         "part": pl.Categorical(),  # the subresource
         "verb": VERB,
@@ -27,7 +28,7 @@ SCHEMA = pl.Schema(
         "error": pl.Categorical(),
         "holder": pl.Categorical(),  # null without a body
         "lease_duration": pl.UInt16(),
-        "electing": pl.Boolean(),  # the user agent says leader-election
+        "timeout": pl.Categorical(),  # that a request on a lock asks for
         "uuid": pl.UInt128(),  # the audit ID, at a third of the size of its text
         "text": pl.Categorical(),  # an audit ID that is no UUID
         "line": pl.UInt32(),
@@ -53,6 +54,13 @@ _WANTED = (
 )
 
 
+def read_claim(text: str) -> Claim:
+    pod, uid, pod_account, address, user, agent = text.split(_SEPARATOR, 5)
+    account = service_account(pod_account if pod else user)
+    namespace = account[0] if account else ""
+    return Claim(namespace=namespace, pod=pod, uid=pod_uid(uid), user=user, address=address, agent=agent)
+
+
 def _reduce(events: pl.DataFrame) -> pl.DataFrame:
     return events.filter(_WANTED).select(_columns(events["body"].null_count() < len(events)))
 
@@ -65,12 +73,12 @@ def _columns(with_bodies: bool) -> list[pl.Expr]:
         **{name: pl.col(name) for name in ("time", "code", "line", "verb")},
         "took": pl.col("time") - pl.col("sent"),
         "kind": _outcome(),
-        "actor": _joined(SEPARATOR, "user", "pod", "address"),
+        "claim": _joined(_SEPARATOR, "pod", "pod_uid", "pod_account", "address", "user", "agent"),
         "subject": _joined("/", "group", "resource", "namespace", "name"),
         "part": pl.col("subresource").fill_null(""),
         "version": pl.col("version").cast(pl.Int64, strict=False),
         "error": pl.when(_CODE >= 300, (_VERB != "get") | (_CODE != 404)).then(pl.coalesce("message", "reason")),
-        "electing": pl.col("agent").str.ends_with("leader-election").fill_null(False),
+        "timeout": pl.when(_RESOURCE.is_in(LOCK_RESOURCES)).then(pl.col("uri").str.splitn("timeout=", 2).struct[1]),
         "uuid": digits.str.to_integer(base=16, dtype=pl.UInt128, strict=False),
         "text": pl.when(~is_uuid).then("id"),
         **(_from_bodies() if with_bodies else dict.fromkeys(("holder", "lease_duration", "body"), pl.lit(None))),
@@ -97,7 +105,10 @@ def _outcome() -> pl.Expr:
 
 def _from_bodies() -> dict[str, pl.Expr]:
     record = pl.when(_RESOURCE.is_in(LOCK_RESOURCES)).then(_BODY)
-    holder = record.str.extract(r'[{,] ?\\?"holderIdentity\\?": ?\\?"([^"\\]*)')
+    named = record.str.extract(r'[{,] ?\\?"holderIdentity\\?": ?\\?"([^"\\]*)')
+    # A release by merge patch removes the holder, or leaves it out and cuts the duration to a second.
+    released = record.str.contains(r'"holderIdentity": ?null|"leaseDurationSeconds": ?1[,}]')
+    holder = pl.coalesce(named, pl.when(released).then(pl.lit("")))
     telling = holder.is_null() & (_RESOURCE != "leases") & ~_RESOURCE.str.contains(_SECRET_BODIES) & (_CODE < 300)
     return {
         "holder": holder,

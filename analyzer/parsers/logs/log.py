@@ -1,25 +1,26 @@
 """One writer's lines in one file, as observations."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from analyzer.model import limits
-from analyzer.model.identity import Actor
-from analyzer.model.observation import Kind, Observation
+from analyzer.model.identity import Claim
+from analyzer.model.observation import Channel, Kind, Observation
 from analyzer.model.prose import shorten
 from analyzer.model.times import go_duration
-from analyzer.parsers.logs.formats import Entry
+from analyzer.model.timings import Timings
 from analyzer.parsers.logs.messages import Message
-from analyzer.parsers.logs.stamps import Stamp
+from analyzer.parsers.logs.reader import Line
 from analyzer.sources.layouts import Origin
 
-_NOBODY = Actor()
 _SAME_CONFLICT = 0.1
+_TIMING_GROUPS = ("lease_duration", "renew_deadline", "retry_period")
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class LogLine(Observation):
-    """Its actor, year and zone are filled in once all input has been read."""
+    """Its year and zone are filled in once all input has been read."""
 
     has_year: bool
     has_zone: bool
@@ -36,32 +37,36 @@ class Log:
     _conflict: LogLine | None = None
     _wordings: set[str] = field(default_factory=set)
 
-    def add(self, kind: Kind, entry: Entry, stamp: Stamp, message: Message | None, raw: str, line: int | None) -> None:
-        own = entry.own_stamp
+    def add(self, kind: Kind, line: Line, message: Message | None = None) -> None:
+        entry, stamp, own = line.entry, line.stamp, line.entry.own_stamp
         if own and own.offset:
             self.offset = own.offset
-        values = message.values if message else {}
-        observation = LogLine(
-            time=stamp.time,
-            precision=stamp.precision,
+        seen = LogLine(
             kind=kind,
-            actor=_NOBODY,
+            channel=Channel.LOG,
+            claim=self._claim,
             source=self.source,
-            line=line,
-            text=shorten(raw.strip(), limits.QUOTE_CHARS),
-            subject=message.subject if message else None,
-            error=shorten(values.get("error", ""), limits.QUOTE_CHARS),
-            holder=values.get("holder"),
-            lease_duration=go_duration(values.get("lease_duration", "")) or None,
-            retry_period=go_duration(values.get("retry_period", "")) or None,
-            for_life=bool(message and message.pattern.for_life),
-            has_year=stamp.has_year,
-            has_zone=stamp.offset is not None,
-            digest=hash((entry.own, None if own else stamp.time)),
-            unique=not (own or stamp).precision and entry.stamp is not None,
+            line=line.number,
+            text=shorten(line.raw.strip(), limits.QUOTE_CHARS),
+            time=stamp.time if stamp else 0.0,
+            timed=stamp is not None,
+            precision=stamp.precision if stamp else 0.0,
+            fatal=entry.level == "F",
+            has_year=not stamp or stamp.has_year,
+            has_zone=not stamp or stamp.offset is not None,
+            digest=hash((entry.own, None if own else stamp.time if stamp else line.number)),
+            unique=bool(entry.stamp and not (own or entry.stamp).precision),
         )
-        if not (kind is Kind.CONFLICTED and message and self._repeats(observation, entry.level + message.lead)):
-            self.lines.append(observation)
+        if message:
+            _fill(seen, message)
+        elif seen.fatal:
+            seen.error = shorten(entry.message, limits.QUOTE_CHARS)
+        if not (kind is Kind.CONFLICTED and message and self._repeats(seen, entry.level + message.lead)):
+            self.lines.append(seen)
+
+    @cached_property
+    def _claim(self) -> Claim:
+        return self.origin.claim
 
     def _repeats(self, conflict: LogLine, wording: str) -> bool:
         """One conflict is often logged by each layer that passes it up, each time in other words."""
@@ -72,3 +77,15 @@ class Log:
             return True
         self._conflict, self._wordings = conflict, {wording}
         return False
+
+
+def _fill(seen: LogLine, message: Message) -> None:
+    values = message.values
+    seen.subject, seen.library, seen.holder = message.subject, message.pattern.library, values.get("holder")
+    seen.error = shorten(values.get("error", ""), limits.QUOTE_CHARS)
+    if "identity" in values or "agent" in values:
+        seen.claim = replace(seen.claim, identity=values.get("identity", ""), agent=values.get("agent", ""))
+    if "took" in values:
+        seen.took = go_duration(values["took"])
+    if any(group in values for group in _TIMING_GROUPS):
+        seen.timings = Timings.stated("its log", *(go_duration(values.get(group, "")) for group in _TIMING_GROUPS))

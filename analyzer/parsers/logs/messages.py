@@ -1,4 +1,4 @@
-"""Matches a message against the patterns of rules/messages/ and --config."""
+"""Matches a message against the patterns of rules/ and --config."""
 
 import re
 from collections.abc import Sequence
@@ -19,7 +19,8 @@ _LOCKS = [
         r"/namespaces/(?P<namespace>[\w.-]+)/(?P<resource>leases|configmaps|endpoints)/(?P<name>[\w.:-]*\w)",
         r'(?P<resource>leases|configmaps|endpoints)[\w.]* "(?P<name>[^"]+)" is forbidden'
         r'.*namespace "(?P<namespace>[^"]+)"',
-        r"\b(?P<resource>leases|configmaps|endpoints)[\w.]* (?:is forbidden|\")",
+        r'(?i)\b(?P<resource>lease|configmap|endpoint)s?(?:\.[\w.]*)? "(?P<name>[^"]+)"',
+        r'(?P<resource>leases|configmaps|endpoints)[\w.]* is forbidden(?:.*?namespace "(?P<namespace>[^"]+)")?',
     )
 ]
 _RUST_OBJECT = re.compile(r"object\.ref=(\w+)\.\w+\.?([\w.-]*)/([\w-]+?(?:\.[\w-]+?)*?)(?:\.([\w-]+))?(?![\w.-])")
@@ -37,10 +38,10 @@ class Message:
 
 
 def recognise(message: str, patterns: Sequence[Pattern]) -> Message | None:
-    """The pattern whose text comes first in the message wins, then the longer one."""
+    """The pattern whose text comes first in the message wins, then the longer one. Mere hints come last."""
     lowered = message.lower()
     hits = [(at, -len(p.contains), n) for n, p in enumerate(patterns) if (at := lowered.find(p.contains)) >= 0]
-    for at, length, index in sorted(hits):
+    for at, length, index in sorted(hits, key=lambda hit: (patterns[hit[2]].kind is Kind.UNKNOWN_ELECTION, hit)):
         pattern = patterns[index]
         match = pattern.match.search(message) if pattern.match else None
         if pattern.match and not match:
@@ -53,6 +54,8 @@ def recognise(message: str, patterns: Sequence[Pattern]) -> Message | None:
         values = {**pattern.values, **{k: v for k, v in (match.groupdict() if match else {}).items() if v}}
         if pattern.kind in (Kind.FAILED, Kind.RENEWAL_FAILED, Kind.RELEASE_FAILED, Kind.LOST):
             values.setdefault("error", _error(message, match.end() if match else at - length))
+        elif pattern.kind is Kind.UNKNOWN_ELECTION:
+            values["error"] = message
         elif on_object:
             values.setdefault("error", message[at:])
         return Message(pattern, lead, _object(message, values) if on_object else _lock(message, values), values)
@@ -75,13 +78,14 @@ def _error(message: str, after: int) -> str:
 
 def _lock(message: str, values: dict[str, str]) -> ObjectRef | None:
     """A line gives the lock's name; only an error text also gives its kind."""
-    found = next((match.groupdict() for pattern in _LOCKS if (match := pattern.search(values.get("error", "")))), {})
+    found = next((match.groupdict("") for pattern in _LOCKS if (match := pattern.search(values.get("error", "")))), {})
     found |= values
     if lock := values.get("lock") or field(message, "lock", "lock-name"):
         found["namespace"], _, found["name"] = lock.rpartition("/")
     if not (found.get("name") or found.get("resource")):
         return None
-    return ObjectRef("", found.get("resource", "").lower(), found.get("namespace", ""), found.get("name", ""))
+    resource = found.get("resource", "").lower().removesuffix("s")
+    return ObjectRef("", resource and resource + "s", found.get("namespace", ""), found.get("name", ""))
 
 
 def _object(message: str, values: dict[str, str]) -> ObjectRef | None:

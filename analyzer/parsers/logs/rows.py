@@ -16,9 +16,12 @@ _TIMED = re.compile(r'\d\d:\d\d:\d\d|"ts"|e\+09')
 
 
 def telling_rows(lines: pl.Series, patterns: Sequence[Pattern]) -> list[int]:
-    """The rows that a pattern or a section banner could match."""
+    """The rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of."""
     words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE]
-    return lines.str.contains_any(words, ascii_case_insensitive=True).arg_true().to_list()
+    rows = lines.str.contains_any(words, ascii_case_insensitive=True).arg_true()
+    openers = [pattern.contains for pattern in patterns if pattern.then]
+    opening = rows.filter(lines.gather(rows).str.contains_any(openers, ascii_case_insensitive=True))
+    return sorted({*rows, *(row for start in opening for row in range(start, min(start + SAMPLE + 1, len(lines))))})
 
 
 def edge_rows(lines: pl.Series, rows: Sequence[int] | pl.Series) -> Iterator[int]:

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from analyzer.model.times import PLACEHOLDER_YEAR, UNTIMED_BEFORE, epoch
+from analyzer.model.times import EARLIEST, LATEST, PLACEHOLDER_YEAR, epoch
 
 _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 _STAMP = re.compile(
@@ -37,7 +37,7 @@ def read_stamp(value: object) -> Stamp | None:
     fraction = found["fraction"] or ""
     time += float(f"0.{fraction}") - (offset or 0)
     precision = 0.0 if len(fraction) > 2 else 10.0 ** -len(fraction)
-    return Stamp(time, precision, bool(found["year"]), offset) if UNTIMED_BEFORE * 2 < time < 1e10 else None
+    return Stamp(time, precision, bool(found["year"]), offset) if EARLIEST < time < LATEST else None
 
 
 def better(outer: Stamp | None, own: Stamp | None) -> Stamp | None:

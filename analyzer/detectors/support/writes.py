@@ -1,0 +1,31 @@
+"""Phrases that the rules on writes share."""
+
+from analyzer.history.audit.bursts import Burst
+from analyzer.history.audit.writes import Activity
+from analyzer.history.history import History
+from analyzer.model.observation import Kind, Observation
+from analyzer.model.prose import count, duration, q
+from analyzer.model.report import Status
+
+
+def scoreboard(activity: Activity) -> tuple[str, ...]:
+    def line(stored: int, conflicts: int) -> str:
+        audited = f"{count(stored, 'write')} stored, {conflicts:,} rejected with 409"
+        return audited if activity.audited else count(conflicts, "logged conflict")
+
+    return tuple(f"{q(tally.actor)}: {line(tally.stored, tally.conflicts)}." for tally in activity.tallies[:6])
+
+
+def left_out(burst: Burst) -> tuple[str, ...]:
+    note = (
+        f"This workload has {count(burst.left_out, 'smaller case')} of the same kind, which are not listed one by one."
+    )
+    return (note,) if burst.left_out else ()
+
+
+def lasting(seconds: float, status: Status) -> str:
+    return f"{'at least ' if status == 'ongoing' else ''}{duration(seconds)}"
+
+
+def writes(history: History, write: Observation) -> str:
+    return f"{q(history.author(write))} {'writes' if write.kind is Kind.WROTE else 'gets a conflict on'}"

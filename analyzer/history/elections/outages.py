@@ -1,0 +1,108 @@
+"""Finds the times when the leaders of unrelated locks failed together."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
+
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.terms import End, Term
+from analyzer.model.observation import Observation
+from analyzer.model.report import Status
+from analyzer.parsers.errors import Cause
+
+_OWN_FAULTS = (Cause.RBAC, Cause.PAUSE, Cause.RIVAL, Cause.INVALID, Cause.NO_NAMESPACE, Cause.EMPTY_NAMESPACE)
+
+
+@dataclass(frozen=True)
+class Loss:
+    lock: Lock
+    term: Term
+    ending: Observation
+
+    @cached_property
+    def failures(self) -> list[Observation]:
+        return [streak.first for streak in self.term.failures] or [self.ending]
+
+    @property
+    def began(self) -> float:
+        return self.failures[0].sent
+
+
+@dataclass(frozen=True)
+class Outage:
+    losses: list[Loss]  # in order
+    shaken: list[Lock]  # every lock on which requests failed meanwhile
+
+    @property
+    def start(self) -> float:
+        return min(loss.began for loss in self.losses)
+
+    @property
+    def end(self) -> float:
+        return max(loss.ending.time for loss in self.losses)
+
+    @property
+    def peak(self) -> tuple[float, float]:
+        """From when most of its victims began to fail, to when most had given up."""
+        return median(loss.began for loss in self.losses), median(loss.ending.time for loss in self.losses)
+
+    @property
+    def lost(self) -> list[Lock]:
+        return list(dict.fromkeys(loss.lock for loss in self.losses))
+
+    @property
+    def failures(self) -> list[Observation]:
+        return [failure for loss in self.losses for failure in loss.failures]
+
+    @property
+    def successors(self) -> list[Term]:
+        following = (loss.lock.successor_of(loss.term) for loss in self.losses)
+        return [term for term in following if term and term.start_seen]
+
+    @property
+    def status(self) -> Status:
+        """One lock that is taken again shows that the control plane serves again."""
+        after = [loss.lock.status_after(loss.term) for loss in self.losses]
+        if any(term.start > self.peak[1] for term in self.successors) and after.count("ongoing") * 2 < len(after):
+            return "recovered"
+        return "ongoing" if "ongoing" in after else "unknown"
+
+
+def find_outages(locks: Sequence[Lock], window: float, least: float) -> Iterator[Outage]:
+    losses = [
+        Loss(lock, term, term.ending)
+        for lock in locks
+        for term in lock.terms
+        if term.ended_by is End.LOST and term.ending and term.ending.timed and term.cause not in _OWN_FAULTS
+    ]
+    for chain in _chains(sorted(losses, key=lambda loss: loss.ending.order), window):
+        if _has_unrelated(chain, window, least):
+            start, end = min(loss.began for loss in chain), chain[-1].ending.time
+            failed = (
+                lock
+                for lock in locks
+                if any(s.is_failure and s.first.sent <= end and s.last.time >= start for s in lock.streaks)
+            )
+            yield Outage(chain, list(failed))
+
+
+def _chains(losses: list[Loss], window: float) -> list[list[Loss]]:
+    """A loss joins the ones before it if its requests began to fail within a window of them."""
+    chains: list[list[Loss]] = []
+    for loss in losses:
+        chain = [loss]
+        while chains and loss.began - window <= chains[-1][-1].ending.time:
+            chain = chains.pop() + chain
+        chains.append(chain)
+    return chains
+
+
+def _has_unrelated(chain: list[Loss], window: float, least: float) -> bool:
+    """Several containers of one pod, or several locks of one workload, fail together for reasons of their own."""
+    for index, first in enumerate(chain):
+        near = [loss for loss in chain[index : index + 500] if loss.ending.time - first.ending.time <= window]
+        workloads, pods = {loss.term.actor.workload for loss in near}, {n.term.actor.pod or n.term.actor for n in near}
+        if min(len(workloads), len(pods), len({loss.lock for loss in near})) >= least:
+            return True
+    return False

@@ -1,0 +1,78 @@
+"""Turns the lines that the reader picks into observations, by the patterns of rules/ and --config."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from analyzer.model.observation import Kind
+from analyzer.model.rule import Pattern
+from analyzer.parsers.logs.log import Log
+from analyzer.parsers.logs.messages import recognise
+from analyzer.parsers.logs.reader import Line, LogReader
+from analyzer.parsers.logs.rows import SAMPLE
+from analyzer.records.envelopes import Text
+from analyzer.sources.layouts import Origin
+
+_WINDING_DOWN = re.compile(r"stop|shut|exit|clos|cancel|terminat|finish|wait|done|fail|error", re.IGNORECASE)
+
+
+class LogParser:
+    def __init__(self, source: str, origin: Origin, patterns: Sequence[Pattern]) -> None:
+        self.logs: dict[Origin, Log] = {}
+        self.recognised = False  # whether this looks like a log at all
+        self._source, self._patterns, self._reader = source, patterns, LogReader(origin)
+        self._parts: dict[Origin, Origin] = {}
+        self._then: Kind | None = None  # what the unknown lines since the last message are taken for
+        self._unknown: list[Line] = []
+
+    def read(self, lines: pl.Series, telling: list[int], offset: int | None) -> None:
+        for line in self._reader.read(lines, telling, offset):
+            self._observe(line)
+
+    def read_text(self, text: Text, quote: str, number: int | None) -> None:
+        line = self._reader.read_text(text, quote, number)
+        kept = self._log(line).lines
+        if len(kept) > 2 and kept[-1].kind is kept[-2].kind is Kind.LOGGED and line.entry.stamp:
+            kept.pop()  # of the lines that say nothing, only the ends of a run are needed
+        self._observe(line)
+
+    def _observe(self, line: Line) -> None:
+        entry = line.entry
+        message = None if line.quoted else recognise(entry.message, self._patterns)
+        self.recognised |= bool(message or entry.stamp or entry.structured or entry.clock_only)
+        if message and message.pattern.kind:
+            self._settle_unknown()
+            self._then = message.pattern.then
+            if message.pattern.kind is Kind.CAMPAIGNED:
+                self._part_ways(line)
+            self._log(line).add(message.pattern.kind, line, message)
+            return
+        if self._then and len(self._unknown) < SAMPLE:
+            self._unknown.append(line)
+        if line.at_edge and entry.stamp and entry.message:
+            self._log(line).add(Kind.LOGGED, line)
+
+    def _settle_unknown(self) -> None:
+        """They count only if few, and if a known message closes them."""
+        for line in self._unknown if len(self._unknown) < SAMPLE else ():
+            calm = line.entry.level not in ("W", "E") and not _WINDING_DOWN.search(line.entry.message)
+            if self._then and line.entry.own_stamp and calm:
+                self._log(line).add(self._then, line)
+        self._unknown.clear()
+
+    def _part_ways(self, line: Line) -> None:
+        """In a nameless file, a start that goes back in time is another pod's log pasted below."""
+        if line.origin.pod or not line.stamp:
+            return
+        earlier = [seen for seen in self._log(line).lines if seen.timed and seen.has_year == line.stamp.has_year]
+        campaigned = any(seen.kind is Kind.CAMPAIGNED for seen in earlier)
+        if campaigned and max(seen.time for seen in earlier) > line.stamp.time + 2:
+            self._parts[line.origin] = replace(line.origin, label=f"{line.origin.label} (part {len(self.logs) + 1})")
+
+    def _log(self, line: Line) -> Log:
+        origin = self._parts.get(line.origin, line.origin) if self._parts else line.origin
+        if origin not in self.logs:
+            self.logs[origin] = Log(self._source, origin)
+        return self.logs[origin]

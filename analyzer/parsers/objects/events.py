@@ -1,0 +1,86 @@
+"""Kubernetes Events. A new one is a line in `_MEANINGS`."""
+
+import re
+from typing import NamedTuple
+
+from analyzer.model.identity import Claim, ObjectRef, pod_uid
+from analyzer.model.inventory import Inventory
+from analyzer.model.observation import Channel, Kind, Observation
+from analyzer.model.prose import shorten
+from analyzer.parsers.objects.dump import Dump
+
+
+class _Meaning(NamedTuple):
+    reason: str
+    kind: Kind
+    message: str = ""  # a regular expression that it must match, which may name `identity` or `container`
+
+
+_MEANINGS = (
+    _Meaning("LeaderElection", Kind.ACQUIRED, r"(?P<identity>\S+) became leader$"),
+    _Meaning("LeaderElection", Kind.ELECTOR_EXITED, r"(?P<identity>\S+) stopped leading$"),
+    _Meaning("Started", Kind.CONTAINER_STARTED, r"Started container:? (?P<container>\S+)|Container started"),
+    _Meaning("Killing", Kind.NOT_ALIVE, r"Container (?P<container>\S+) failed (?:liveness|startup) probe"),
+    _Meaning("Killing", Kind.CONTAINER_STOPPED, r"(?:Stopping container (?P<container>\S+))?"),
+    _Meaning("BackOff", Kind.BACKED_OFF, r"(?!.*pulling image)"),
+    _Meaning("Unhealthy", Kind.NOT_READY, r"Readiness probe"),
+    _Meaning("ScalingReplicaSet", Kind.SCALED),
+    _Meaning("TerminationStart", Kind.SERVER_DRAINING),
+    _Meaning("ShutdownInitiated", Kind.SERVER_DRAINING),
+    _Meaning("TerminationStoppedServing", Kind.SERVER_STOPPED),
+    _Meaning("HTTPServerStoppedListening", Kind.SERVER_STOPPED),
+    _Meaning("KubeAPIReadyz", Kind.SERVER_READY),
+    _Meaning("NonGracefulTermination", Kind.SERVER_CRASHED),
+    _Meaning("RemoveBootstrapEtcd", Kind.BOOTSTRAP_ENDED),
+    _Meaning("NodeNotSchedulable", Kind.NODE_DRAINING),
+    _Meaning("Reboot", Kind.NODE_DRAINING),  # the machine config daemon announces it
+    _Meaning("NodeNotReady", Kind.NODE_DOWN, r"Node \S+ status is now"),
+    _Meaning("Rebooted", Kind.NODE_REBOOTED),
+)
+_BY_REASON = {m.reason: [other for other in _MEANINGS if other.reason == m.reason] for m in _MEANINGS}
+WORDS = tuple(f"reason: {reason}" for reason in _BY_REASON)
+_LOCKS = {"Lease": "leases", "ConfigMap": "configmaps", "Endpoints": "endpoints"}
+_TIMES = ("firstTimestamp", "lastTimestamp", "eventTime", "deprecatedFirstTimestamp", "deprecatedLastTimestamp")
+
+
+def read_event(dump: Dump, inventory: Inventory) -> None:
+    """An Event that repeats gives its first and its last time."""
+    if dump.text("reason") not in _BY_REASON:
+        return
+    stated = {*(dump.time(key) for key in _TIMES), dump.time("series", "lastObservedTime")}
+    for time in sorted(filter(None, stated if any(stated) else [dump.created])):
+        if seen := observe_event(dump, time):
+            inventory.observations.append(seen)
+
+
+def observe_event(dump: Dump, time: float) -> Observation | None:
+    reason, message = dump.text("reason"), dump.text("message") or dump.text("note")
+    for meaning in _BY_REASON.get(reason, ()):
+        if said := re.match(meaning.message, message):
+            about, named = dump.at("involvedObject") or dump.at("regarding"), said.groupdict(default="")
+            resource = _LOCKS.get(about.text("kind")) or about.text("kind").lower() + "s"
+            subject = ObjectRef("", resource, about.text("namespace"), about.text("name"))
+            return Observation(
+                kind=meaning.kind,
+                channel=Channel.EVENT,
+                claim=_claim(about, named, dump.text("source", "host") or dump.text("deprecatedSource", "host")),
+                source=dump.source,
+                line=None,
+                text=shorten(f"Event {reason} on {subject.name}: {message}", 400),
+                time=time,
+                precision=0.0 if time % 1 else 1.0,
+                subject=subject,
+                holder=named.get("identity"),
+            )
+    return None
+
+
+def _claim(about: Dump, named: dict[str, str], host: str) -> Claim:
+    """Whom the Event is about."""
+    if about.text("kind") == "Node":
+        return Claim(node=about.text("name"))
+    if "identity" in named or about.text("kind") not in ("Pod", ""):
+        return Claim(namespace=about.text("namespace"), identity=named.get("identity", ""), node=host)
+    container = about.text("fieldPath").partition("{")[2].removesuffix("}") or named.get("container", "")
+    uid = pod_uid(about.text("uid"))
+    return Claim(namespace=about.text("namespace"), pod=about.text("name"), uid=uid, container=container, node=host)

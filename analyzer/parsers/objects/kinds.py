@@ -1,0 +1,50 @@
+"""The kinds of object that are read. A new one is a reader, and a line in `_KINDS`."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from analyzer.model.inventory import Inventory
+from analyzer.parsers.objects import cluster, events, locks, pods, rbac
+from analyzer.parsers.objects.dump import Dump
+from analyzer.records.envelopes import Json
+
+
+class _Kind(NamedTuple):
+    read: Callable[[Dump, Inventory], None]
+    telltale: tuple[str, ...] = ()  # the items of a typed list carry no kind, so it is told from a field of its own
+    words: tuple[str, ...] = ()  # if given, a YAML file without any of them is not worth parsing for this kind
+
+
+_KINDS = {
+    "Event": _Kind(events.read_event, ("involvedObject",), events.WORDS),
+    "Pod": _Kind(pods.read_pod, ("spec", "containers")),
+    "Deployment": _Kind(pods.read_deployment, ("spec", "progressDeadlineSeconds")),
+    "Lease": _Kind(locks.read_lease, ("spec", "holderIdentity")),
+    "ConfigMap": _Kind(locks.read_config_map, ("metadata", "annotations", locks.LEADER)),
+    "Endpoints": _Kind(locks.read_endpoints),
+    "RoleBinding": _Kind(rbac.read_binding, ("roleRef",)),
+    "ClusterRoleBinding": _Kind(rbac.read_binding),
+    "Role": _Kind(rbac.read_role, ("rules",)),
+    "ClusterRole": _Kind(rbac.read_role),
+    "Node": _Kind(cluster.read_node, ("status", "nodeInfo")),
+    "Namespace": _Kind(cluster.read_namespace, words=("kubernetes.io/metadata.name: kube-system",)),
+    "ClusterVersion": _Kind(cluster.read_version, ("spec", "clusterID")),
+    "ClusterOperator": _Kind(cluster.read_operator),
+}
+_BY_KIND = "|".join(name for name, kind in _KINDS.items() if not kind.words)
+_BY_WORD = "|".join(re.escape(word) for kind in _KINDS.values() for word in kind.words)
+WANTED_YAML = re.compile(rf"\n(?:- |  )?kind: (?:{_BY_KIND})(?:List)?\r?\n|{_BY_WORD}|protoPayload|auditID".encode())
+
+
+def is_object(value: Json) -> bool:
+    metadata = value.get("metadata")
+    return isinstance(metadata, dict) and isinstance(metadata.get("name"), str) and "items" not in value
+
+
+def read_object(value: Json, source: str, inventory: Inventory) -> None:
+    dump = Dump(value, source)
+    by_field = (name for name, kind in _KINDS.items() if kind.telltale and dump.has(*kind.telltale))
+    inventory.count += 1
+    if kind := _KINDS.get(dump.text("kind") or next(by_field, "")):
+        kind.read(dump, inventory)

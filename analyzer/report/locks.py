@@ -1,0 +1,48 @@
+"""The report's tables of terms and of timings."""
+
+from collections.abc import Iterator, Sequence
+
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.terms import End
+from analyzer.model.report import LockSettings, Tenure
+from analyzer.model.times import moment
+
+UNNAMED_LOCK = "(unnamed lock)"
+_SETTINGS = ("lease duration", "renew deadline", "retry period")
+
+
+def tenures(locks: Sequence[Lock]) -> Iterator[Tenure]:
+    for lock in locks:
+        gaps = {handover.old: round(handover.seconds, 3) for handover in lock.handovers}
+        for term in lock.terms:
+            exit = term.run.exit if term.ended_by in (End.EXITED, End.SHUTDOWN) else None
+            yield Tenure(
+                lock=lock.path or UNNAMED_LOCK,
+                holder=str(term.actor.ref),
+                container=term.actor.ref.container or None,
+                start=term.began.when,
+                start_seen=term.start_seen,
+                end=moment(term.held_until if term.began.timed else None),
+                ended_by=term.ended_by.value,
+                exit=exit.reason.value if exit else None,
+                gap_seconds=gaps.get(term),
+            )
+
+
+def settings(locks: Sequence[Lock]) -> Iterator[LockSettings]:
+    for lock in (lock for lock in locks if lock.candidates):
+        timings, margin = lock.timings.completed, lock.least_margin
+        yield LockSettings(
+            lock=lock.path or UNNAMED_LOCK,
+            protocol=lock.protocol,
+            library=lock.library.id if lock.library.depth else None,
+            lease_duration=timings.likely_lease,
+            renew_deadline=timings.likely_deadline,
+            retry_period=timings.likely_retry,
+            timing_sources=tuple(
+                f"{name}: {setting.source}"
+                for name, setting in zip(_SETTINGS, timings.settings, strict=True)
+                if setting
+            ),
+            least_margin_seconds=None if margin is None else round(margin, 3),
+        )
