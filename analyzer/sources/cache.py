@@ -2,18 +2,11 @@
 
 import os
 import tempfile
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
 from analyzer.model.errors import LeasehoundError
-
-_TRIES = 4
-
-
-class PassingFault(Exception):
-    """A fault that another try may not meet."""
 
 
 def cached_path(*identity: object) -> Path:
@@ -21,7 +14,7 @@ def cached_path(*identity: object) -> Path:
     return Path(os.environ.get("LEASEHOUND_CACHE") or default) / sha256(repr(identity).encode()).hexdigest()
 
 
-def store(path: Path, blocks: Iterable[bytes]) -> None:
+def store(path: Path, blocks: Iterable[bytes]) -> Path:
     """A download enters the cache whole or not at all."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -29,18 +22,8 @@ def store(path: Path, blocks: Iterable[bytes]) -> None:
             with (partial := Path(scratch) / "partial").open("wb") as file:
                 for block in blocks:
                     file.write(block)
-            partial.replace(path)
+            return partial.replace(path)
     except OSError as error:
         raise LeasehoundError(
             f"{path.parent}: cannot cache downloads: {error.strerror}. Set LEASEHOUND_CACHE."
         ) from None
-
-
-def with_retries(attempt: Callable[[], Path], what: str) -> Path:
-    for number in range(_TRIES):
-        time.sleep(0.25 * (2**number - 1))
-        try:
-            return attempt()
-        except PassingFault as error:
-            fault = error
-    raise LeasehoundError(f"{what}: the download failed {_TRIES} times ({fault}). Nothing was analysed.")

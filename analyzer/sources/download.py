@@ -1,79 +1,99 @@
 """Fetches a URL's files into the cache."""
 
-from collections.abc import Iterator
-from http.client import HTTPException, HTTPResponse
-from importlib.util import find_spec
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from urllib import request
-from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
+from urllib3 import BaseHTTPResponse
+
 from analyzer.model.errors import LeasehoundError
-from analyzer.model.limits import MIB
-from analyzer.sources.cache import PassingFault, cached_path, store, with_retries
+from analyzer.model.journal import Journal
+from analyzer.model.prose import q
+from analyzer.sources import prow, refusals, web
+from analyzer.sources.artifacts import may_be_evidence
+from analyzer.sources.buckets import Bucket, Stored
+from analyzer.sources.cache import cached_path, store
 from analyzer.sources.stream import Progress
-from analyzer.sources.urls import bucket_path, public
-
-_PASSING = (408, 425, 429, 500, 502, 503, 504)
+from analyzer.sources.urls import BucketPath, bucket_path, public
 
 
-def download(url: str, several: bool, progress: Progress | None) -> list[tuple[str, Path]]:
+@dataclass(frozen=True)
+class _Listing:
+    place: BucketPath
+    files: dict[str, Stored]  # by their names as sources
+    latest: bool  # the URL named a job, and this is its latest build
+    finished: bool = False
+
+
+def download(url: str, several: bool, journal: Journal, progress: Progress | None) -> list[tuple[str, Path]]:
     """Return each file's name as a source, and its place in the cache."""
     report = progress or (lambda *_: None)
-    if place := bucket_path(url):
-        if not find_spec("obstore"):
-            raise LeasehoundError(
-                f"{public(url)}: buckets need the `remote` extra: pip install '.[remote]' in a checkout"
-            )
-        from analyzer.sources.buckets import download_prefix
-
-        folder = place.path.rpartition("/")[2] + "/" if several else ""
-        return download_prefix(place, folder, report)
-    name = unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]) or "download"
-    return [(name, with_retries(lambda: _fetch(url, report), public(url)))]
+    if not (place := bucket_path(url)):
+        name = unquote(urlsplit(url).path.rstrip("/").rpartition("/")[2]) or "download"
+        return [(name, _follow(url, partial(_keep, url, report)))]
+    report("Listing", 0, None)
+    listing = _list(bucket := Bucket(place), place, several)
+    if listing.latest:
+        journal.assumptions.add(f"The URL names a job, so its latest build was read: {q(str(listing.place))}.")
+    return list(zip(listing.files, _fetch_all(bucket, list(listing.files.values()), report), strict=True))
 
 
-def _fetch(url: str, progress: Progress) -> Path:
+def remote_state(url: str) -> str | None:
+    """Changes when what the URL stands for does. None for a finished build, which never will."""
+    if not (place := bucket_path(url)):
+        return _follow(url, lambda response: f"{web.version(response)} {response.headers.get('Content-Length')}")
+    listing = _list(Bucket(place), place, several=False)
+    return None if listing.finished and not listing.latest else repr(listing.files)
+
+
+def _follow(url: str, read: Callable[[BaseHTTPResponse], web.Result]) -> web.Result:
+    """Credentials go with the first request, because Jenkins answers 403 instead of asking for them."""
+    credentials = partial(web.basic_credentials, url)
+    return web.request(url, read, what=public(url), credentials=credentials, explain=refusals.of_link)
+
+
+def _keep(url: str, progress: Progress, response: BaseHTTPResponse) -> Path:
+    version, length = web.version(response), response.length_remaining
+    # An ETag tells two files apart, whatever the query that signs the link; a date may not.
+    path = cached_path(public(url) if "ETag" in response.headers else url, version, length)
+    if version and path.exists():
+        return path
+    return store(path, web.body(response, lambda done: progress("Downloading", done, length)))
+
+
+def _list(bucket: Bucket, given: BucketPath, several: bool) -> _Listing:
+    latest = prow.latest_build(bucket, given)
+    place = prow.follow_link(bucket, latest or given)
+    last = place.path.rpartition("/")[2]
+    one = bucket.find(place.path) if re.search(r"\.\w+$", last) else None  # it needs no leave to list
+    stored = [] if one else list(prow.of_one_build(place, bucket.under(place.path)))
+    if not stored:
+        if not (one := one or (bucket.find(place.path) if last else None)):
+            raise web.Refusal(str(place), 404, refusals.nothing_at(place))
+        return _Listing(place, {last: one}, bool(latest))
+    found = {file.key.removeprefix(place.path).removeprefix("/"): file for file in stored}
+    folder = f"{last or place.bucket}/" if several else ""
+    files = {folder + name: f for name, f in sorted(found.items()) if f.size and may_be_evidence(f.key, name)}
+    finished = "finished.json" in found
+    if not (files or several):
+        running = " The build has not finished yet." * ("started.json" in found and not finished)
+        raise LeasehoundError(f"{place}: nothing usable: no file there is named like a log, bundle or dump.{running}")
+    return _Listing(place, files, bool(latest), finished)
+
+
+def _fetch_all(bucket: Bucket, files: list[Stored], progress: Progress) -> list[Path]:
+    total, done = sum(file.size for file in files), dict.fromkeys(files, 0)
+
+    def tell(file: Stored, size: int) -> None:
+        done[file] = min(size, file.size)  # it may come inflated
+        progress("Downloading", sum(done.values()), total)
+
+    threads = ThreadPoolExecutor(web.CONNECTIONS)
     try:
-        with _opener(url).open(_without_userinfo(url), timeout=60) as response:
-            headers = response.headers
-            version = headers["ETag"] or headers["Last-Modified"]
-            path = cached_path(public(url), version, headers["Content-Length"]) if version else cached_path(url)
-            if not (version and path.exists()):
-                store(path, _body(response, progress))
-            return path
-    except HTTPError as error:
-        error.close()
-        if error.code in _PASSING:
-            raise PassingFault(f"HTTP {error.code}") from None
-        hint = {401: "it needs credentials", 403: "access is denied", 404: "there is no such file"}.get(error.code)
-        raise LeasehoundError(f"{public(url)}: HTTP {error.code}, {hint or error.reason}") from None
-    except ValueError:
-        raise LeasehoundError(f"{public(url)}: not a valid URL") from None
-    except (OSError, HTTPException) as error:
-        raise PassingFault(getattr(error, "reason", None) or type(error).__name__) from None
-
-
-def _body(response: HTTPResponse, progress: Progress) -> Iterator[bytes]:
-    expected, done = response.length, 0
-    try:
-        while block := response.read(MIB):
-            done += len(block)
-            progress("Downloading", done, expected)
-            yield block
-    except (OSError, HTTPException):
-        raise PassingFault(f"cut short after {done:,} bytes") from None
-    if expected is not None and done < expected:
-        raise PassingFault(f"cut short at {done:,} of {expected:,} bytes")
-
-
-def _opener(url: str) -> request.OpenerDirector:
-    parts, passwords = urlsplit(url), request.HTTPPasswordMgrWithPriorAuth()
-    if parts.username:
-        passwords.add_password(None, public(url), unquote(parts.username), unquote(parts.password or ""))
-    return request.build_opener(request.HTTPBasicAuthHandler(passwords))
-
-
-def _without_userinfo(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        return list(threads.map(lambda file: bucket.fetch(file, partial(tell, file)), files))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

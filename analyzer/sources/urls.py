@@ -6,6 +6,13 @@ from urllib.parse import unquote, urlsplit
 
 from analyzer.model.errors import LeasehoundError
 
+# Prow's pages for a build and for a job's history, and gcsweb.
+_PAGE = re.compile(r"(?:(?:view|job-history)/(gs|gcs|s3)|job-history|gcs)/([^/]+)/(.+)")
+_GOOGLE = re.compile(
+    r"(?:(?P<api>storage\.googleapis\.com)|storage\.cloud\.google\.com"
+    r"|console\.cloud\.google\.com/storage/browser(?:/_details)?)/(?P<bucket>[^/]+)/(?P<path>[^;]+)(?:;tab=.*)?"
+)
+
 
 @dataclass(frozen=True)
 class BucketPath:
@@ -30,10 +37,11 @@ def bucket_path(url: str) -> BucketPath | None:
     path = unquote(parts.path).strip("/")
     if parts.scheme in ("gs", "s3"):
         return BucketPath(parts.scheme, parts.netloc, path)
-    if match := re.fullmatch(r"(?:view/(gs|gcs|s3)|gcs)/([^/]+)/(.+)", path):
+    if match := _PAGE.fullmatch(path):
         return BucketPath("s3" if match[1] == "s3" else "gs", match[2], match[3])
-    if parts.hostname == "storage.googleapis.com" and not parts.query and "/" in path:
-        return BucketPath("gs", *path.split("/", 1))
+    # A query on Google's own host is a signature, which is good for that very link only.
+    if (match := _GOOGLE.fullmatch(f"{parts.hostname}/{path}")) and not (parts.query and match["api"]):
+        return BucketPath("gs", match["bucket"], match["path"])
     return None
 
 
