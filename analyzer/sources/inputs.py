@@ -69,7 +69,8 @@ def _files(given: Input, several: bool, journal: Journal, progress: Progress | N
     elif is_url(text):
         from analyzer.sources.download import download
 
-        yield from (_File(name, path, path.stat().st_size, True) for name, path in download(text, several, progress))
+        for name, path in download(text, several, journal, progress):
+            yield _File(name, path, path.stat().st_size, True)
     elif not text or not os.path.exists(text):  # noqa: PTH110 - Path.exists raises on odd names
         raise LeasehoundError(f"{printable(text)}: no such file or folder. Expected {EXPECTED}.")
     elif (path := Path(text)).is_dir():
