@@ -1,11 +1,13 @@
 """Installed outside the checkout, it does the same job."""
 
+import os
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
+from tests.programs import free_port
 from tests.support import ROOT, case, run
 
 
@@ -28,7 +30,13 @@ def test_an_installed_copy_gives_the_same_report(tmp_path, source):
             [installed, *arguments], cwd=tmp_path, capture_output=True, text=True, check=True
         ).stdout
         assert output == run(*arguments).stdout
+    private = os.environ | {"AWS_PROFILE": "ci", "AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_port()}"}
     without_extra = subprocess.run(
-        [installed, "analyze", "gs://bucket/job"], cwd=tmp_path, capture_output=True, text=True, check=False
+        [installed, "analyze", "s3://bucket/job"],
+        cwd=tmp_path,
+        env=private,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert (without_extra.returncode, "`remote` extra" in without_extra.stderr) == (2, True)
