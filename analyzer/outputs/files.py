@@ -29,8 +29,9 @@ def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
             raise LeasehoundError(f"{path}: is part of the input, which is never changed; choose another name")
 
 
-def write_output(target: str | Path, content: str | Iterable[str]) -> None:
-    pieces = (piece.encode(errors="replace") for piece in ([content] if isinstance(content, str) else content))
+def write_output(target: str | Path, content: str | Iterable[str | bytes]) -> None:
+    parts = [content] if isinstance(content, str) else content
+    pieces = (part.encode(errors="replace") if isinstance(part, str) else part for part in parts)
     if target == "-":
         return _to_stdout(pieces)
     path = Path(target)
