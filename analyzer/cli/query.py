@@ -1,4 +1,5 @@
 import re
+import sys
 
 import click
 
@@ -32,7 +33,7 @@ def _seconds(context: click.Context, option: click.Parameter, value: str | None)
 @options.inputs
 @click.option("--resource", multiple=True, metavar="R", help="Such as pods, leases.coordination.k8s.io or pods/status.")
 @click.option("--subresource", multiple=True, metavar="S", help="Such as status; '' for none.")
-@click.option("--name", multiple=True, metavar="N", help="The object's name.")
+@click.option("--name", multiple=True, metavar="N", help="The object's name; '' for none, as in a denied create.")
 @click.option("-n", "--namespace", multiple=True, metavar="NS", help="The object's namespace.")
 @click.option("--verb", multiple=True, metavar="V", help="Such as get, list, watch, create, update, patch, delete.")
 @click.option("--code", multiple=True, metavar="C", help="Such as 409 or 5xx.")
@@ -50,7 +51,11 @@ def _seconds(context: click.Context, option: click.Parameter, value: str | None)
     help=f"Count, with latency percentiles, by: {', '.join(_FIELDS)}.",
 )
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N rows.")
-@click.option("--format", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(["table", "jsonl", "csv", "parquet"]),
+    help="By default a table, or Parquet for a FILE named *.parquet.",
+)
 @click.option("-o", "--output", default="-", metavar="FILE", help="Write here instead of to standard output.")
 @options.strict
 def query(
@@ -61,7 +66,7 @@ def query(
     until: str | None,
     top: str | None,
     limit: int | None,
-    format: str,
+    format: str | None,
     output: str,
     strict: bool,
     **patterns: tuple[str, ...],
@@ -75,6 +80,8 @@ def query(
       leasehound query audit-logs.tar --resource clusteroperators --name baremetal --code 409
       leasehound query audit.log --verb '!get,!list,!watch' --user '!system:node:*' --top pod
       leasehound query audit.log --resource leases --min-duration 1s --format csv -o slow.csv
+      leasehound query audit.log --resource leases --name my-lock --name '' --code 403
+      leasehound query audit-logs.tar -o requests.parquet
     """
     from analyzer.cli.console import progress_bar
     from analyzer.model.times import parse_bound
@@ -83,6 +90,9 @@ def query(
     from analyzer.outputs.terminal import problem_line
     from analyzer.workflows.query import Query, run_query
 
+    format = format or ("parquet" if output.endswith(".parquet") else "table")
+    if format == "parquet" and output == "-" and sys.stdout.isatty():
+        raise LeasehoundError("Parquet is not for a terminal; name a file with -o")
     check_outputs([output], inputs)
     asked = Query(patterns, parse_bound(since), parse_bound(until), min_duration, max_duration, top)
     with progress_bar() as progress:

@@ -1,5 +1,6 @@
-"""The rows of `leasehound query` as a table, JSON lines or CSV, a slice at a time."""
+"""The rows of `leasehound query` as a table, JSON lines, CSV or Parquet."""
 
+import io
 from collections.abc import Iterator
 
 import polars as pl
@@ -11,7 +12,10 @@ _SLICE = 50_000
 _TEXT = pl.selectors.string()
 
 
-def render_rows(rows: pl.DataFrame, format: str) -> Iterator[str]:
+def render_rows(rows: pl.DataFrame, format: str) -> Iterator[str | bytes]:
+    if format == "parquet":
+        yield _parquet(rows)
+        return
     if format == "table":
         yield from _table(_compact(rows) if "verb" in rows.columns and "count" not in rows.columns else rows)
         return
@@ -21,6 +25,12 @@ def render_rows(rows: pl.DataFrame, format: str) -> Iterator[str]:
         else:  # a spreadsheet would run a cell that starts like a formula
             inert = _TEXT.str.replace_all(UNPRINTABLE, "\ufffd").str.replace(r"^([=+\-@\t])", "'$1")
             yield _safe(part).with_columns(inert).write_csv(include_header=number == 0)
+
+
+def _parquet(rows: pl.DataFrame) -> bytes:
+    times = pl.selectors.by_name("time", require_all=False).str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_zone="UTC")
+    _safe(rows).with_columns(times).write_parquet(file := io.BytesIO())
+    return file.getvalue()
 
 
 def _safe(rows: pl.DataFrame) -> pl.DataFrame:

@@ -3,6 +3,7 @@ import io
 import json
 import shlex
 
+import polars as pl
 import pytest
 
 from analyzer.workflows.query import Query, run_query
@@ -111,6 +112,27 @@ def test_csv_holds_neither_formulas_nor_credentials(tmp_path):
     write(tmp_path, {"audit.log": [event(0, OLD, userAgent='=cmd|"x",y', query="?token=abcdef123")]})
     (row,) = csv.DictReader(io.StringIO(run("query", tmp_path, "--format", "csv").stdout))
     assert (row["user_agent"], row["uri"].partition("?")[2]) == ('\'=cmd|"x",y', "token=[hidden]")
+    run("query", tmp_path / "audit.log", "-o", tmp_path / "rows.parquet")
+    assert pl.read_parquet(tmp_path / "rows.parquet")["uri"].item() == row["uri"]
+
+
+def test_an_empty_name_matches_a_denied_create(tmp_path):
+    requests = [("get", "lock"), ("create", ""), ("get", "other")]
+    write(
+        tmp_path, {"audit.log": [event(n, OLD, verb, "leases", name, 403) for n, (verb, name) in enumerate(requests)]}
+    )
+    listing = run("query", tmp_path, "--name=lock", "--name=", "--format=jsonl").stdout
+    assert [(row["verb"], row["name"] or "") for row in map(json.loads, listing.splitlines())] == requests[:2]
+
+
+@pytest.mark.parametrize("options", [("--code=409",), ("--top=pod",), ("--name=absent",)])
+def test_parquet_holds_the_rows_of_jsonl_with_typed_times(tmp_path, options):
+    query = ("query", case("baremetal-overlap"), *options)
+    assert run(*query, "-o", tmp_path / "rows.parquet").returncode == 0
+    rows = pl.read_parquet(tmp_path / "rows.parquet")
+    assert rows.schema.get("time") == (None if "--top=pod" in options else pl.Datetime("us", "UTC"))
+    as_text = rows.with_columns(pl.selectors.datetime().dt.strftime("%Y-%m-%dT%H:%M:%S%.6fZ"))
+    assert as_text.to_dicts() == [json.loads(line) for line in run(*query, "--format=jsonl").stdout.splitlines()]
 
 
 def test_no_match_and_no_audit_log_are_told_apart():
