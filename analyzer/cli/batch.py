@@ -1,4 +1,6 @@
 import os
+import signal
+import sys
 from pathlib import Path
 
 import click
@@ -21,18 +23,30 @@ from analyzer.model.errors import LeasehoundError
 @click.option(
     "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local processes. By default, one for each core, up to 8."
 )
+@options.namespace
+@options.workload
 @options.config
 @options.strict
 def batch(
-    runs: tuple[str, ...], output: Path, scheduler: str | None, jobs: int | None, config: str | None, strict: bool
+    runs: tuple[str, ...],
+    output: Path,
+    scheduler: str | None,
+    jobs: int | None,
+    namespace: tuple[str, ...],
+    workload: tuple[str, ...],
+    config: str | None,
+    strict: bool,
 ) -> None:
     """Analyse many runs, and rank the faults that recur.
 
     Each RUN is one input as for `analyze`. A broken run does not stop the rest, and a restart skips finished ones.
+    The URL of a job stands for its latest build, and is analysed again when there is a newer one.
 
     \b
     Examples:
       leasehound batch nightly/*/ -o triage
+      leasehound batch nightly/*/ -o triage -n shop --workload my-operator
+      leasehound batch https://prow.example/job-history/gs/my-bucket/logs/e2e-4.16 -o triage
       leasehound batch $(cat job-urls.txt) -o triage --scheduler tcp://dask:8786
     """
     from rich.text import Text
@@ -43,11 +57,16 @@ def batch(
     from analyzer.outputs.json import render_json
     from analyzer.outputs.terminal import one_line
     from analyzer.workflows.batch import run_batch
+    from analyzer.workflows.owners import Owners
+    from analyzer.workflows.ranking import rank
 
     def tell(name: str, outcome: str) -> None:
         click.echo(one_line(f"{name}: {' '.join(outcome.split())}"), err=True)
 
-    index = run_batch(runs, output, config, scheduler, jobs or min(os.cpu_count() or 1, 8), tell)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding stops the workers
+    owners = Owners(namespace, workload)
+    results = run_batch(runs, output, config, owners, scheduler, jobs or min(os.cpu_count() or 1, 8), tell)
+    index = rank(results)
     write_output(output / "index.json", render_json(index))
     write_output(output / "index.html", render_index(index))
     failed = sum(run.status == "failed" for run in index.runs)
@@ -59,5 +78,7 @@ def batch(
     show(Text(one_line(line)) for line in lines)
     if failed == len(index.runs):
         raise LeasehoundError("no run could be analysed")
+    if not any(run.saved and run.saved.has_owners for run in results):
+        raise LeasehoundError(f"nothing in any run matches {owners}")
     if strict and (failed or any(run.problems for run in index.runs)):
         raise LeasehoundError("some runs could not be read whole, and --strict is set")

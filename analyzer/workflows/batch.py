@@ -3,7 +3,8 @@
 import re
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,8 +17,10 @@ from analyzer.rulebook.config import load_config
 from analyzer.sources.stream import printable
 from analyzer.sources.urls import is_url, public
 from analyzer.workflows.executors import on_dask, on_processes
-from analyzer.workflows.ranking import Index, Run, rank
+from analyzer.workflows.owners import Owners
+from analyzer.workflows.ranking import Run
 from analyzer.workflows.saved import read_saved
+from analyzer.workflows.stamps import is_current, stamp
 
 _HTML, _JSON, _STAMP = "leasehound-summary.html", "report.json", ".finished"
 
@@ -26,85 +29,85 @@ _HTML, _JSON, _STAMP = "leasehound-summary.html", "report.json", ".finished"
 class Job:
     given: str
     config: str | None  # its text
+    owners: Owners
+    earlier_stamp: str  # empty unless its reports are there
 
 
 @dataclass(frozen=True)
 class Outcome:
-    html: str = ""
-    json: str = ""
+    verdict: str
+    files: tuple[tuple[str, str], ...] = ()
     error: str | None = None
+    incomplete: bool = False
 
 
 def analyse_job(job: Job) -> Outcome:
+    settings = (job.config, job.owners)
     try:
+        if job.earlier_stamp and is_current(job.earlier_stamp, job.given, settings):
+            return Outcome("already done")
+        before = stamp(job.given, settings)
         with tempfile.TemporaryDirectory() as scratch:
             (config := Path(scratch) / "config.toml").write_text(job.config or "", encoding="utf-8")
-            report = analyze(job.given, config=config)
-        return Outcome(render_html(report), render_json(report))
+            report = analyze(job.given, config=config, namespace=job.owners.namespaces, workload=job.owners.workloads)
+        # The old stamp goes first, so that it never vouches for half of the new files.
+        files = ((_STAMP, ""), (_HTML, render_html(report)), (_JSON, render_json(report)))
+        if is_current(before, job.given, settings):
+            return Outcome("done", (*files, (_STAMP, before)))
+        return Outcome("changed during the analysis; a restart will analyse it again", files, incomplete=True)
     except LeasehoundError as error:
-        return Outcome(error=str(error))
+        return Outcome("failed", error=str(error))
 
 
 def run_batch(
     runs: Sequence[str],
     folder: Path,
     config: str | None,
+    owners: Owners,
     scheduler: str | None,
-    jobs: int,
+    workers: int,
     tell: Callable[[str, str], None],
-) -> Index:
+) -> list[Run]:
     """`tell` hears each run's name and how it went."""
     load_config(config)
     settings = Path(config).read_text(encoding="utf-8-sig") if config else None
-    names = {Job(run if is_url(run) else str(Path(run).absolute()), settings): public(printable(run)) for run in runs}
-    errors: dict[Job, str] = {}
-    pending = []
-    for job, name in names.items():
-        if not is_url(job.given) and folder.resolve().is_relative_to(Path(job.given).resolve()):
+    names = {run if is_url(run) else str(Path(run).absolute()): public(printable(run)) for run in runs}
+    for given, name in names.items():
+        if not is_url(given) and folder.resolve().is_relative_to(Path(given).resolve()):
             raise LeasehoundError(
                 f"{folder}: lies inside the run {name}, which is never changed; choose another folder"
             )
-        if _is_finished(job, folder / _slug(job)):
-            tell(name, "already done")
-        else:
-            pending.append(job)
+    jobs = [Job(given, settings, owners, _earlier_stamp(folder / _slug(given))) for given in names]
+    done: dict[Job, Run] = {}
     for job, result in (
-        on_dask(analyse_job, pending, scheduler) if scheduler else on_processes(analyse_job, pending, jobs)
+        on_dask(analyse_job, jobs, scheduler, partial(tell, scheduler))
+        if scheduler
+        else on_processes(analyse_job, jobs, workers)
     ):
-        outcome = result if isinstance(result, Outcome) else Outcome(error=f"the analysis crashed: {result!r}")
-        if outcome.error:
-            errors[job] = outcome.error.replace(job.given, names[job])
-        else:
-            for name, content in ((_HTML, outcome.html), (_JSON, outcome.json), (_STAMP, _stamp(job))):
-                write_output(folder / _slug(job) / name, content)
-        tell(names[job], f"failed: {errors[job]}" if job in errors else "done")
-    return rank([_run(job, name, folder, errors.get(job)) for job, name in names.items()])
+        outcome = result if isinstance(result, Outcome) else Outcome("failed", error=f"it crashed: {result!r}")
+        run = done[job] = _save(job, outcome, names[job.given], folder)
+        tell(run.name, ": ".join(filter(None, [outcome.verdict, run.error])))
+    return [done[job] for job in jobs]
 
 
-def _run(job: Job, name: str, folder: Path, error: str | None) -> Run:
-    if error:
-        return Run(name, None, None, error)
-    return Run(name, f"{_slug(job)}/{_HTML}", read_saved((folder / _slug(job) / _JSON).read_bytes(), name), None)
+def _save(job: Job, outcome: Outcome, name: str, folder: Path) -> Run:
+    if outcome.error:
+        return Run(name, None, None, outcome.error.replace(job.given, name))
+    slug = _slug(job.given)
+    for file, content in outcome.files:
+        write_output(folder / slug / file, content)
+    saved = read_saved((folder / slug / _JSON).read_bytes(), name, job.owners)
+    return Run(name, f"{slug}/{_HTML}", replace(saved, problems=saved.problems + outcome.incomplete), None)
 
 
-def _slug(job: Job) -> str:
-    words = "-".join(public(job.given).strip("/").split("/")[-2:])
-    return (
-        f"{re.sub(r'[^A-Za-z0-9_]+', '-', words).strip('-')[-60:]}-{sha256(repr(job.given).encode()).hexdigest()[:8]}"
-    )
+def _slug(given: str) -> str:
+    words = "-".join(public(given).strip("/").split("/")[-2:])
+    return f"{re.sub(r'[^A-Za-z0-9_]+', '-', words).strip('-')[-60:]}-{sha256(repr(given).encode()).hexdigest()[:8]}"
 
 
-def _stamp(job: Job) -> str:
-    """Changes with the config, and with any file of a local run."""
-    root = Path(job.given)
-    paths = [] if is_url(job.given) else sorted(root.rglob("*")) if root.is_dir() else [root]
-    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]
-    return sha256(repr((job.config, files)).encode()).hexdigest()
-
-
-def _is_finished(job: Job, place: Path) -> bool:
+def _earlier_stamp(place: Path) -> str:
     try:
-        read_saved((place / _JSON).read_bytes(), str(place))
-        return (place / _HTML).exists() and (place / _STAMP).read_text() == _stamp(job)
+        read_saved((place / _JSON).read_bytes(), str(place), Owners())
+        return (place / _STAMP).read_text(errors="replace") if (place / _HTML).exists() else ""
     except (OSError, LeasehoundError):
-        return False
+        return ""

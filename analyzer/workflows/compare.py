@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from analyzer.model.report import RANK
 from analyzer.outputs.json import render_json
 from analyzer.pipeline import analyze
 from analyzer.sources.stream import Progress
+from analyzer.workflows.owners import Owners
 from analyzer.workflows.saved import Fault, Saved, is_saved_report, read_saved
 
 
@@ -18,9 +20,9 @@ class Comparison:
     notes: tuple[str, ...]
 
 
-def load_run(given: str, config: str | None, progress: Progress | None) -> Saved:
+def load_run(given: str, config: str | None, owners: Owners, progress: Progress | None) -> Saved:
     data = Path(given).read_bytes() if is_saved_report(given) else None
-    return read_saved(data or render_json(analyze(given, config=config, progress=progress)).encode(), given)
+    return read_saved(data or render_json(analyze(given, config=config, progress=progress)).encode(), given, owners)
 
 
 def compare(before: Saved, after: Saved) -> Comparison:
@@ -34,6 +36,7 @@ def compare(before: Saved, after: Saved) -> Comparison:
     ]
     for name, run in (("first", before), ("second", after)):
         notes += [f"Parts of the {name} run's input could not be read."] if run.problems else []
+        notes += [] if run.has_owners else [f"Nothing in the {name} run matches -n and --workload."]
         notes += [f"The {name} run is redacted, and stand-in names do not match across runs."] if run.redacted else []
     return Comparison(
         new=tuple(new),
@@ -42,6 +45,12 @@ def compare(before: Saved, after: Saved) -> Comparison:
         not_judged=tuple(fault for fault in missing if fault not in gone),
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def fails(before: Saved, after: Saved, threshold: str, own_only: bool) -> bool:
+    """As in `analyze`, a team that gates on its own operator is not blamed for an outage."""
+    new = (fault for fault in (after.own if own_only else after.faults) if not _among(fault, before.faults))
+    return any(RANK.get(fault.severity, 1) >= RANK[threshold] for fault in new)
 
 
 def _among(fault: Fault, others: list[Fault]) -> bool:

@@ -8,6 +8,7 @@ import orjson
 
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.report import RANK, SCHEMA_VERSION
+from analyzer.workflows.owners import Owners
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,14 @@ class Fault:
 
 @dataclass(frozen=True)
 class Saved:
-    faults: list[Fault]  # warnings and worse that are not suppressed, the worst of each key
+    faults: list[Fault]  # warnings and worse that are selected and not suppressed, the worst of each key
     judged: set[str]
     workloads: list[str] | None
     start: str | None
     problems: int
     redacted: bool
+    has_owners: bool  # something in it matches -n and --workload
+    own: list[Fault]  # the same as `faults`, less what a control-plane outage explains
 
 
 def is_saved_report(path: str) -> bool:
@@ -47,29 +50,44 @@ def is_saved_report(path: str) -> bool:
     return head.lstrip().startswith(b"{") and (b'"schema_version"' in head or b'"audit_events"' in head)
 
 
-def read_saved(data: bytes, name: str) -> Saved:
+def read_saved(data: bytes, name: str, owners: Owners) -> Saved:
     try:
         report = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
         if report["schema_version"] > SCHEMA_VERSION:
             raise LeasehoundError(f"{name}: written by a newer leasehound (format {report['schema_version']}); upgrade")
         roots, coverage = {incident["root_finding"] for incident in report["incidents"]}, report["coverage"]
-        alarms = [f for f in report["findings"] if RANK.get(f["severity"], 1) and not f.get("suppressed")]
-        faults: dict[tuple[str, str], Fault] = {}
-        for fault in sorted(
-            (_fault(f, roots) for f in alarms), key=lambda f: (-RANK.get(f.severity, 1), not f.is_root)
-        ):
-            faults.setdefault(fault.key, fault)
-        judged = {rule for rule, verdict in coverage["rules"].items() if verdict["judged"]}
-        extras = (
-            coverage.get("workloads"),
-            coverage.get("start"),
-            len(coverage["problems"]),
-            bool(report.get("redacted")),
+        selected = [f for f in report["findings"] if _belongs(f, owners)]
+        alarms = [f for f in selected if RANK.get(f["severity"], 1) and not f.get("suppressed")]
+        outages = {f["id"] for f in report["findings"] if f["rule"] == "control-plane-outage"}
+        own = [f for f in alarms if outages.isdisjoint([f["id"], *f.get("explained_by", ())])]
+        workloads = coverage.get("workloads")
+        has_owners = bool(not owners or selected or any(owners.include([path]) for path in workloads or ()))
+        return Saved(
+            faults=_worst(alarms, roots),
+            judged={rule for rule, verdict in coverage["rules"].items() if verdict["judged"] and has_owners},
+            workloads=workloads,
+            start=coverage.get("start"),
+            problems=len(coverage["problems"]),
+            redacted=bool(report.get("redacted")),
+            has_owners=has_owners,
+            own=_worst(own, roots),
         )
-        return Saved(list(faults.values()), judged, *extras)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise LeasehoundError(f"{name}: not a whole leasehound JSON report: {cause}") from None
+
+
+def _belongs(finding: dict[str, Any], owners: Owners) -> bool:
+    workloads = filter(None, [finding.get("workload"), *finding.get("workloads", ())])
+    homes = [lock.rpartition("/")[0] for lock in (finding.get("lock"), *finding.get("locks", ())) if lock]
+    return owners.include(workloads, [*homes, (finding.get("object") or {}).get("namespace") or ""])
+
+
+def _worst(findings: list[dict[str, Any]], roots: set[str]) -> list[Fault]:
+    faults: dict[tuple[str, str], Fault] = {}
+    for fault in sorted((_fault(f, roots) for f in findings), key=lambda f: (-RANK.get(f.severity, 1), not f.is_root)):
+        faults.setdefault(fault.key, fault)
+    return list(faults.values())
 
 
 def _fault(finding: dict[str, Any], roots: set[str]) -> Fault:

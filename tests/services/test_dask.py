@@ -2,11 +2,15 @@ import os
 import sys
 import threading
 
+import pytest
 from distributed import Client
 
+from analyzer import LeasehoundError
+from analyzer.workflows import executors
 from tests.programs import Programs, free_port, listens, wait_for
 from tests.support import run
 
+DASK = (sys.executable, "-m", "dask")
 URLS = [f"s3://results/logs/job/{build}" for build in ("2", "3", "4", "1", "999")]
 
 
@@ -14,21 +18,30 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def start_scheduler(programs, folder):
+    options = (
+        "--host=127.0.0.1",
+        f"--port={(port := free_port())}",
+        "--no-dashboard",
+        "--dashboard-address=127.0.0.1:0",
+    )
+    programs.start(folder / "scheduler.log", *DASK, "scheduler", *options)
+    wait_for(lambda: listens(port), "the scheduler")
+    return f"tcp://127.0.0.1:{port}"
+
+
+def test_a_scheduler_without_workers_gets_a_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(executors, "_WORKER_WAIT_SECONDS", 2)
+    told = []
+    with Programs() as programs, pytest.raises(LeasehoundError, match=r"has no workers\. Start one: dask worker tcp:"):
+        list(executors.on_dask(abs, [-1], start_scheduler(programs, tmp_path), told.append))
+    assert told == ["the scheduler has no workers; waiting up to 2 s for one"]
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(bucket, tmp_path):
     assert run("batch", *URLS, "-o", tmp_path / "local").returncode == 0
-    port, dask = free_port(), (sys.executable, "-m", "dask")
-    address = f"tcp://127.0.0.1:{port}"
     with Programs() as programs:
-        programs.start(
-            tmp_path / "scheduler.log",
-            *dask,
-            "scheduler",
-            "--host=127.0.0.1",
-            f"--port={port}",
-            "--no-dashboard",
-            "--dashboard-address=127.0.0.1:0",
-        )
-        wait_for(lambda: listens(port), "the scheduler")
+        address = start_scheduler(programs, tmp_path)
         workers = []
         for number in range(2):  # each has a folder and a cache of its own
             (home := tmp_path / f"worker{number}").mkdir()
@@ -40,7 +53,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_run(bucket, 
                 "--dashboard-address=127.0.0.1:0",
             )
             environment = os.environ | {"LEASEHOUND_CACHE": str(home / "cache")}
-            workers.append(programs.start(home / "log", *dask, "worker", address, *options, cwd=home, env=environment))
+            workers.append(programs.start(home / "log", *DASK, "worker", address, *options, cwd=home, env=environment))
         with Client(address) as client:
             client.wait_for_workers(2, timeout=60)
 

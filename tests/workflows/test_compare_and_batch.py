@@ -1,8 +1,18 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
+import threading
 
+import pytest
+
+import analyzer
+from analyzer.workflows import batch
 from analyzer.workflows.executors import on_processes
+from analyzer.workflows.owners import Owners
+from tests.storage import log_of, serving
 from tests.support import DATA, case, run, write
 
 
@@ -65,3 +75,66 @@ def test_a_killed_worker_takes_only_its_own_job_along():
     results = dict(on_processes(eval, ["1 + 1", "__import__('os')._exit(9)", "2 + 2", "3 + 3"], min(os.cpu_count(), 2)))
     assert [results[job] for job in ("1 + 1", "2 + 2", "3 + 3")] == [2, 4, 6]
     assert isinstance(results["__import__('os')._exit(9)"], Exception)
+
+
+def test_compare_selects_in_inputs_and_in_saved_reports():
+    runs = (DATA / "report-v1.json", case("paused-leader"), "--fail-on", "warning")
+    status, everything = changes(*runs)
+    assert (status, set(everything)) == (1, {"new", "not_judged"})
+    assert changes(*runs, "-n", "shop") == (1, {"new": everything["new"]})
+    assert changes(*runs, "--workload", "cluster-baremetal-*") == (0, {"not_judged": everything["not_judged"]})
+    misspelt = run("compare", *runs, "--workload", "widgit")
+    assert (misspelt.returncode, misspelt.stderr) == (
+        2,
+        "leasehound: nothing in either run matches --workload widgit\n",
+    )
+
+
+def test_compare_does_not_blame_a_selected_workload_for_an_outage():
+    status, found = changes(case("healthy-ha"), case("etcd-stall"), "--fail-on", "warning", "-n", "shop")
+    assert (status, "leadership-lost" in found["new"]) == (0, True)
+
+
+def test_batch_selects_and_starts_afresh_for_another_selection(tmp_path):
+    def statuses(*options):
+        done = run("batch", case("baremetal-overlap"), case("paused-leader"), "-o", tmp_path, "-j", "1", *options)
+        return done.returncode, [entry["status"] for entry in json.loads((tmp_path / "index.json").read_text())["runs"]]
+
+    assert statuses("-n", "shop") == (0, ["not judged", "critical"])
+    assert statuses("--workload", "cluster-baremetal-operator") == (0, ["critical", "not judged"])
+    assert statuses("--workload", "widgit") == (2, ["not judged", "not judged"])
+
+
+def test_a_run_that_grows_during_its_analysis_is_not_done(tmp_path, monkeypatch):
+    with serving(monkeypatch) as server:
+        server.objects["run/a.log"] = log_of("a")
+        server.intercept = lambda request: "a.log" in request.path and server.objects.update({"run/b.log": log_of("b")})
+        first, second = (run("batch", "gs://b/run", "-o", tmp_path, "--strict") for _ in range(2))
+    assert (first.returncode, "changed during the analysis" in first.stderr) == (2, True)
+    assert (second.returncode, second.stderr) == (0, "gs://b/run: done\n")
+
+
+def test_a_local_run_that_grows_during_its_analysis_gets_no_stamp(tmp_path, monkeypatch):
+    def analyze_while_it_grows(*inputs, **options):
+        report = analyzer.analyze(*inputs, **options)
+        write(tmp_path, {"a.log": log_of("a") * 2})
+        return report
+
+    monkeypatch.setattr(batch, "analyze", analyze_while_it_grows)
+    outcome = batch.analyse_job(batch.Job(str(write(tmp_path, {"a.log": log_of("a")})), None, Owners(), ""))
+    assert (outcome.incomplete, dict(outcome.files)[".finished"]) == (True, "")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_do_not_outlive_the_batch(tmp_path, monkeypatch, ending):
+    busy, over = threading.Event(), threading.Event()
+    with serving(monkeypatch) as server:
+        server.intercept = lambda request: busy.set() or over.wait()
+        command = [sys.executable, "-m", "analyzer", "batch", "gs://b/run", "-o", tmp_path]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as parent:
+            assert busy.wait(60)
+            parent.send_signal(ending)
+            try:
+                parent.communicate(timeout=60)  # the pipe stays open for as long as any worker lives
+            finally:
+                over.set()
