@@ -24,7 +24,7 @@ lint: .venv/has-dev
 	npx --yes $(BIOME) ci --error-on-warnings templates
 
 test-cluster: .venv/has-test
-	$(call provide,etcd kube-apiserver kube-scheduler openssl,cluster,etcd kubernetes-server=1.34 openssl)
+	$(call provide,etcd kube-apiserver kube-scheduler kubectl openssl,cluster,etcd kubernetes-server=1.34 kubernetes-client=1.34 openssl)
 	$(WITH_TOOLS) $(BIN)/pytest -q tests/cluster
 
 test-browser: .venv/has-dev

@@ -8,6 +8,7 @@ import click
 
 from analyzer.cli.analyze import analyze, leaders
 from analyzer.cli.batch import batch
+from analyzer.cli.collect import collect
 from analyzer.cli.compare import compare
 from analyzer.cli.query import query
 from analyzer.cli.rules import rules
@@ -17,7 +18,8 @@ _WRONG_CALL, _INTERNAL_ERROR, _INTERRUPTED = 2, 3, 130
 
 
 @click.group(
-    commands=[analyze, leaders, query, compare, batch, rules], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[analyze, leaders, query, compare, batch, collect, rules],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="leasehound")
 def leasehound() -> None:
@@ -28,6 +30,7 @@ def leasehound() -> None:
       leasehound analyze audit-logs.tar gather-extra/
       kubectl logs my-operator-0 | leasehound analyze -
       leasehound query audit.log --code 409 --top object
+      leasehound collect -o evidence.tar.gz -- make e2e
 
     \b
     Exit status: 0 analysed, 1 --fail-on reached, 2 wrong call or nothing usable

@@ -1,9 +1,9 @@
-import re
 import sys
 
 import click
 
 from analyzer.cli import options
+from analyzer.cli.durations import seconds
 from analyzer.model.errors import LeasehoundError
 
 _FIELDS = [
@@ -21,14 +21,6 @@ _FIELDS = [
 ]
 
 
-def _seconds(context: click.Context, option: click.Parameter, value: str | None) -> float | None:
-    from analyzer.model.times import go_duration
-
-    if value is not None and not re.fullmatch(r"(\d+(\.\d+)?(ms|us|h|m|s))+", value):
-        raise click.BadParameter("expected a duration such as 500ms, 2s or 1m30s")
-    return None if value is None else go_duration(value)
-
-
 @click.command()
 @options.inputs
 @click.option("--resource", multiple=True, metavar="R", help="Such as pods, leases.coordination.k8s.io or pods/status.")
@@ -40,8 +32,8 @@ def _seconds(context: click.Context, option: click.Parameter, value: str | None)
 @click.option("--user", multiple=True, metavar="U", help="The user name.")
 @click.option("--pod", multiple=True, metavar="P", help="The pod that made the request.")
 @click.option("--user-agent", "agent", multiple=True, metavar="A", help="The whole user agent; use * for a part.")
-@click.option("--min-duration", callback=_seconds, metavar="D", help="Requests that took at least this, such as 500ms.")
-@click.option("--max-duration", callback=_seconds, metavar="D", help="Requests that took at most this.")
+@click.option("--min-duration", callback=seconds, metavar="D", help="Requests that took at least this, such as 500ms.")
+@click.option("--max-duration", callback=seconds, metavar="D", help="Requests that took at most this.")
 @click.option("--since", metavar="TIME", help="Requests received from this RFC 3339 time on (UTC unless it says).")
 @click.option("--until", metavar="TIME", help="Requests received up to this time.")
 @click.option(

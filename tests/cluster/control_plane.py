@@ -7,6 +7,8 @@ import ssl
 import subprocess
 import urllib.error
 import urllib.request
+from contextlib import closing
+from http.client import HTTPSConnection
 
 from tests.programs import Programs, free_port, wait_for
 from tests.support import run, write
@@ -116,6 +118,32 @@ class ControlPlane:
 
         wanted = renewals() + times
         wait_for(lambda: renewals() >= wanted, f"renewals by {pod}")
+
+    def send(self, method, path, body=None):
+        """A request that is neither a read nor a create."""
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/merge-patch+json"}
+        trust = ssl.create_default_context(cafile=self._folder / "apiserver.crt")
+        trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        with closing(HTTPSConnection(self._url.removeprefix("https://"), context=trust, timeout=10)) as connection:
+            connection.request(method, path, body and json.dumps(body), headers)
+            response = connection.getresponse()
+            assert response.status < 300, response.read()
+
+    def kubeconfig(self, account=None):
+        """The administrator's, or that of a service account in `shop`."""
+        token = self._token
+        if account:
+            grant = self.request(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", {"spec": {}})
+            token = json.loads(grant)["status"]["token"]
+        cluster = {"server": self._url, "certificate-authority": f"{self._folder}/apiserver.crt"}
+        config = {
+            "clusters": [{"name": "c", "cluster": cluster}],
+            "users": [{"name": "u", "user": {"token": token}}],
+            "contexts": [{"name": "x", "context": {"cluster": "c", "user": "u", "namespace": "shop"}}],
+            "current-context": "x",
+        }
+        name = f"{account or 'admin'}.kubeconfig"
+        return write(self._folder, {name: config}) / name
 
     def dump_rbac(self):
         for kind in ("roles", "rolebindings", "clusterroles", "clusterrolebindings"):

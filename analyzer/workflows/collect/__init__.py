@@ -1,0 +1,1 @@
+"""Gathers evidence from a live cluster into one archive, through the user's own kubectl."""

@@ -1,0 +1,75 @@
+"""What has been gathered so far, in a scratch folder, and the archive that is made of it."""
+
+import io
+import tarfile
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import orjson
+
+from analyzer.model.credentials import hide_credentials
+from analyzer.model.errors import LeasehoundError
+from analyzer.model.limits import MIB
+from analyzer.outputs.files import write_output
+
+
+class Archive(AbstractContextManager["Archive"]):
+    def __init__(self, target: Path, tell: Callable[[str], None]) -> None:
+        if target.suffix in (".zip", ".xz", ".zst", ".bz2") or str(target) == "-":
+            raise LeasehoundError(f"{target}: expected the name of a file such as evidence.tar.gz or evidence.tar")
+        try:  # before the recording, which cannot be repeated
+            target.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=target.parent).close()
+            self._scratch = tempfile.TemporaryDirectory(prefix="leasehound-")
+        except OSError as error:
+            raise LeasehoundError(f"{target}: cannot be written: {error.strerror}") from None
+        self._target, self._tell, self._folder = target.absolute(), tell, Path(self._scratch.name)
+        self.notes: dict[str, str] = {}
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def path(self, name: str) -> Path:
+        return self._folder / name
+
+    def append_to(self, name: str) -> BinaryIO:
+        self.path(name).parent.mkdir(parents=True, exist_ok=True)
+        return self.path(name).open("ab")
+
+    def files(self, folder: str = "") -> list[Path]:
+        return sorted(path for path in self.path(folder).rglob("*") if path.is_file() and path.stat().st_size)
+
+    def note(self, what: str, cause: object) -> None:
+        """Say once what is missing, and why."""
+        if what not in self.notes:
+            self.notes[what] = hide_credentials(str(cause))
+            self._tell(f"{what}: {self.notes[what]}")
+
+    def write(self) -> None:
+        # The first key makes the readers pass over it, so that a quoted error is never taken for an operator's own.
+        notes = orjson.dumps({"schema_version": 1, "notes": self.notes}, option=orjson.OPT_INDENT_2)
+        try:
+            with tempfile.TemporaryFile(dir=self._target.parent) as packed:
+                with _tar(packed, compressed=self._target.suffix != ".tar") as tar:
+                    (member := tarfile.TarInfo("collect.json")).size = len(notes)
+                    tar.addfile(member, io.BytesIO(notes))
+                    for path in self.files():
+                        tar.add(path, path.relative_to(self._folder).as_posix(), filter=_anonymous)
+                packed.seek(0)
+                write_output(self._target, iter(partial(packed.read, MIB), b""))
+        except OSError as error:
+            raise LeasehoundError(f"{self._target}: cannot be written: {error.strerror}") from None
+
+
+def _tar(file: BinaryIO, compressed: bool) -> tarfile.TarFile:
+    """Little compression, because a CI job that is being cancelled has only seconds left."""
+    return tarfile.open(None, "w:gz", file, compresslevel=2) if compressed else tarfile.open(None, "w", file)
+
+
+def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+    return member

@@ -1,0 +1,96 @@
+"""Runs `kubectl get` and `kubectl logs`, and nothing else. Every call can be cut short."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from analyzer.model.errors import LeasehoundError
+
+
+class Failure(Exception):
+    """What kubectl said."""
+
+    @property
+    def is_refusal(self) -> bool:
+        """Asking again would not help."""
+        return bool(re.search(r"\((?:Forbidden|MethodNotAllowed)\)|doesn't have a resource type", str(self)))
+
+
+class Stopped(Exception):
+    """The call was cut short on purpose."""
+
+
+class Kubectl:
+    def __init__(self, options: Sequence[str], parent: "Kubectl | None" = None) -> None:
+        self._options, self._parent = options, parent
+        self._stopped = threading.Event()
+        self._processes: set[subprocess.Popen[bytes]] = set()
+
+    @classmethod
+    def for_cluster(cls, kubeconfig: str | None, context: str | None) -> "Kubectl":
+        if not (program := shutil.which("kubectl") or shutil.which("oc")):
+            raise LeasehoundError("collect needs kubectl or oc, and neither is on PATH")
+        named = {"kubeconfig": kubeconfig, "context": context}
+        return cls([program, *(f"--{name}={value}" for name, value in named.items() if value)])
+
+    def branch(self) -> "Kubectl":
+        """It can be stopped by itself, and stops with this one."""
+        return Kubectl(self._options, self)
+
+    @property
+    def stopped(self) -> bool:
+        return any(each._stopped.is_set() for each in self._lineage())
+
+    def stop(self) -> None:
+        self._stopped.set()
+        for process in self._processes.copy():
+            process.kill()
+
+    def pause(self, seconds: float) -> None:
+        for _ in range(round(seconds * 10)):
+            if self.stopped or self._stopped.wait(0.1):
+                return
+
+    def lines(self, verb: Literal["get", "logs"], *arguments: str, seconds: float | None = None) -> Iterator[bytes]:
+        """Raises Failure or Stopped after the last line that came."""
+        if self.stopped:
+            raise Stopped
+        command = [*self._options, verb, *arguments]
+        with (
+            tempfile.TemporaryFile() as errors,
+            subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
+        ):
+            limit = threading.Timer(seconds or 0, process.kill)
+            try:
+                for each in self._lineage():
+                    each._processes.add(process)
+                if seconds:
+                    limit.start()
+                if not self.stopped:
+                    yield from process.stdout or ()
+                    process.wait()
+                late = limit.finished.is_set()
+            finally:
+                limit.cancel()
+                process.kill()
+                for each in self._lineage():
+                    each._processes.discard(process)
+            if process.returncode != 0 and self.stopped:
+                raise Stopped
+            if process.returncode:
+                errors.seek(0)
+                raise Failure(f"no answer within {seconds:g} s" if late else _cause(errors.read(), process.returncode))
+
+    def _lineage(self) -> list["Kubectl"]:
+        return [self, *(self._parent._lineage() if self._parent else ())]
+
+
+def _cause(errors: bytes, status: int) -> str:
+    """kubectl's own last words come after its libraries' log lines and warnings."""
+    lines = errors.decode(errors="replace").splitlines()
+    own = [line for line in lines if line.strip() and not re.match(r"[IWE]\d{4} |Warning: ", line)]
+    return " ".join(own or lines[-1:]).removeprefix("error: ")[:400] or f"kubectl ended with status {status}"

@@ -1,0 +1,255 @@
+"""`leasehound collect` with the real kubectl and a real API server."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+from contextlib import contextmanager
+
+import pytest
+
+import analyzer
+from analyzer.workflows.collect.logs import FETCHERS, FOLLOWERS
+from tests.cluster.control_plane import RBAC, ControlPlane
+from tests.cluster.kubelet import Kubelet
+from tests.programs import Programs, free_port, wait_for
+from tests.support import only, run, write
+
+SHOP = "/api/v1/namespaces/shop"
+LEASES = "/apis/coordination.k8s.io/v1/namespaces/shop/leases"
+# It lasts until its standard input is closed.
+FAILING_TESTS = ("--", sys.executable, "-c", "import sys; sys.stdin.read(); sys.exit(7)")
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """kubectl keeps a cache in its home. A wrapper notes when each call begins, with the calls that run then."""
+    wrapper = f"""#!/bin/sh
+alive=0
+for pid in $(cut -d' ' -f1 {tmp_path}/calls); do kill -0 $pid 2>/dev/null && alive=$((alive + 1)); done
+echo "$$ $alive $*" >> {tmp_path}/calls
+exec {shutil.which("kubectl")} "$@"
+"""
+    (write(tmp_path, {"bin/kubectl": wrapper, "calls": ""}) / "bin/kubectl").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with Programs() as programs:
+        yield programs
+
+
+@pytest.fixture
+def cluster(tmp_path, programs):
+    return ControlPlane(tmp_path, programs)
+
+
+@pytest.fixture
+def kubelet(cluster, tmp_path):
+    with Kubelet(cluster, tmp_path) as kubelet:
+        yield kubelet
+
+
+@pytest.fixture
+def archive(tmp_path):
+    return tmp_path / "out/evidence.tar.gz"
+
+
+@contextmanager
+def recording(cluster, archive, *options):
+    command = [
+        sys.executable,
+        "-m",
+        "analyzer",
+        "collect",
+        "-o",
+        archive,
+        "--kubeconfig",
+        cluster.kubeconfig(),
+        *options,
+    ]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert "Recording" in process.stderr.readline()
+            yield process
+            process.said = process.communicate(timeout=180)[1]
+        finally:
+            process.terminate()
+
+
+def members(archive):
+    with tarfile.open(archive) as tar:
+        return {member.name: tar.extractfile(member).read().decode() for member in tar}
+
+
+def logs(archive):
+    found = (
+        (re.fullmatch(r"pods/shop_(.+)_[\w-]{36}/main/(\d+)\.log", name), text)
+        for name, text in members(archive).items()
+    )
+    return {(match[1], int(match[2])): text for match, text in found if match}
+
+
+def served(kubelet):
+    return {(pod, n): "".join(run.lines) for pod, runs in kubelet.runs.items() for n, run in enumerate(runs)}
+
+
+def objects(archive, folder):
+    texts = (text for name, text in members(archive).items() if name.startswith(f"objects/{folder}"))
+    return [json.loads(line) for text in texts for line in text.splitlines()]
+
+
+def test_a_leader_is_killed_during_the_recording_and_the_gap_is_found_with_no_audit_log(cluster, kubelet, archive):
+    cluster.add_account("shopkeeper")
+    leader = cluster.start_candidate("shopkeeper", 0)
+    kubelet.adopt("shopkeeper-0")
+    cluster.wait_for_line("shopkeeper-0", "successfully acquired")
+    with recording(cluster, archive, "-n", "shop", *FAILING_TESTS) as collector:
+        cluster.start_candidate("shopkeeper", 1)
+        kubelet.adopt("shopkeeper-1")
+        cluster.wait_for_renewals("shopkeeper-0", 5)
+        wait_for(lambda: kubelet.has_sent_all("shopkeeper-0"), "the leader's log")
+        leader.kill()
+        kubelet.delete("shopkeeper-0")
+        cluster.wait_for_renewals("shopkeeper-1", 3)
+    assert collector.returncode == 7
+    assert "successfully acquired" in logs(archive)["shopkeeper-0", 0].lower()
+
+    report, audited = analyzer.analyze(archive), analyzer.analyze(cluster.evidence)
+    assert (report.coverage.audit_events, report.coverage.problems) == (0, ())
+    gap = only(report, "election-gap")
+    assert gap.pods == ("shopkeeper-0", "shopkeeper-1")
+    assert gap.duration_seconds == pytest.approx(only(audited, "election-gap").duration_seconds, abs=0.5)
+
+
+def test_a_recording_keeps_every_line_once_and_what_was_deleted(cluster, kubelet, archive):
+    cluster.request(LEASES, {"metadata": {"name": "lock"}, "spec": {"leaseTransitions": 0}})
+    steady = kubelet.create("steady", "before")
+    with recording(cluster, archive, *FAILING_TESTS) as collector:
+        for number in range(1, 20):
+            cluster.send("PATCH", f"{LEASES}/lock", {"spec": {"leaseTransitions": number}})
+        cluster.request(f"{SHOP}/events", {"metadata": {"name": "brief"}, "involvedObject": {"namespace": "shop"}})
+        cluster.send("DELETE", f"{SHOP}/events/brief")
+        for start in (kubelet.create, kubelet.start, kubelet.start):
+            kubelet.followed.pop("crashing", None)
+            start("crashing", "starting", "panic")
+            wait_for(lambda: kubelet.has_sent_all("crashing"), "the follower")
+        kubelet.delete("crashing")
+        steady.say("again", "again")
+        wait_for(lambda: kubelet.has_sent_all("steady"), "the follower")
+        kubelet.drops += 1
+        steady.say("again", "after the connection was dropped")
+        wait_for(lambda: kubelet.has_sent_all("steady"), "a new follower")
+        steady.say("last words")
+    assert (collector.returncode, logs(archive)) == (7, served(kubelet))
+    versions = [
+        lease["spec"]["leaseTransitions"]
+        for lease in objects(archive, "leases/0002-watched")
+        if lease["metadata"]["name"] == "lock"
+    ]
+    assert versions == list(range(20))
+    assert "brief" in {event["metadata"]["name"] for event in objects(archive, "events")}
+    assert (
+        "deletionTimestamp"
+        in [p["metadata"] for p in objects(archive, "pods") if p["metadata"]["name"] == "crashing"][-1]
+    )
+    assert json.loads(members(archive)["collect.json"])["notes"] == {}
+
+
+def test_a_snapshot_only_reads_and_holds_no_secret(cluster, kubelet, archive, tmp_path):
+    cluster.request(f"{SHOP}/secrets", {"metadata": {"name": "db"}, "stringData": {"password": "hunter2"}})
+    kubelet.create(
+        "op", "first run", env=[{"name": "DB_PASSWORD", "value": "hunter2"}, {"name": "MODE", "value": "fast"}]
+    )
+    kubelet.start("op", "second run")
+    done = run(
+        "collect", "-o", archive, "--kubeconfig", cluster.kubeconfig(), "--context", "x", "-n", "shop", "-n", "shpo"
+    )
+    assert (done.returncode, done.stdout, logs(archive)) == (0, "", served(kubelet))
+    assert "No pod has run in shpo" in done.stderr
+    assert [each["value"] for each in objects(archive, "pods")[0]["spec"]["containers"][0]["env"]] == [
+        "[hidden]",
+        "fast",
+    ]
+    assert objects(archive, "clusterroles")
+    calls = (tmp_path / "calls").read_text()
+    assert ({line.split()[4] for line in calls.splitlines()}, " secrets" in calls) == ({"get", "logs"}, False)
+
+
+def test_what_is_refused_is_noted_and_skipped(cluster, kubelet, archive):
+    cluster.add_account("viewer", may_elect=False)
+    for role in ("system:kube-scheduler", "system:volume-scheduler"):
+        cluster.send("DELETE", f"{RBAC}/clusterrolebindings/viewer-{role}")
+    rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["get", "list"]}]
+    cluster.request(f"{RBAC}/namespaces/shop/roles", {"metadata": {"name": "viewer"}, "rules": rules})
+    binding = {
+        "subjects": [{"kind": "ServiceAccount", "name": "viewer"}],
+        "roleRef": {"kind": "Role", "name": "viewer"},
+    }
+    cluster.request(f"{RBAC}/namespaces/shop/rolebindings", {"metadata": {"name": "viewer"}, **binding})
+    kubelet.create("op", "hello")
+    done = run("collect", "-o", archive, "--kubeconfig", cluster.kubeconfig("viewer"), "--for", "1s")
+    notes = json.loads(members(archive)["collect.json"])["notes"]
+    assert (done.returncode, objects(archive, "pods")[0]["metadata"]["name"]) == (0, "op")
+    for what in ("Skipped leases", "Skipped the logs in shop", "The watch of pods failed, so changes may be missing"):
+        assert ("is forbidden" in notes[what] or "Forbidden" in notes[what], what in done.stderr) == (True, True)
+    assert analyzer.analyze(archive).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("ending", "options"), [(signal.SIGINT, ("--for", "1h")), (signal.SIGTERM, ("--", "sleep", "3600"))]
+)
+def test_a_signal_keeps_what_was_gathered(cluster, kubelet, archive, tmp_path, ending, options):
+    kubelet.create("op", "hello")
+    with recording(cluster, archive, *options) as collector:
+        wait_for(lambda: kubelet.has_sent_all("op"), "the follower")
+        collector.send_signal(ending)
+    assert (collector.returncode, logs(archive)) == (128 + ending, served(kubelet))
+    for call in (tmp_path / "calls").read_text().splitlines():
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(call.split()[0]), 0)
+
+
+def test_a_lost_cluster_keeps_what_was_gathered(cluster, kubelet, archive, programs):
+    container = kubelet.create("op", "hello")
+    with recording(cluster, archive, *FAILING_TESTS) as collector:
+        wait_for(lambda: kubelet.has_sent_all("op"), "the follower")
+        container.say("goodbye")
+        wait_for(lambda: kubelet.has_sent_all("op"), "the follower")
+        programs.__exit__()
+    assert (collector.returncode, "no longer answers" in collector.said) == (7, True)
+    assert "hello" in logs(archive)["op", 0]
+
+
+def test_many_pods_do_not_mean_many_processes_and_the_candidates_come_first(cluster, kubelet, archive, tmp_path):
+    kubelet.create("op-0", "the oldest")
+    cluster.request(LEASES, {"metadata": {"name": "lock"}, "spec": {"holderIdentity": "op-0_1234"}})
+    for number in range(3 * FOLLOWERS):
+        kubelet.create(f"web-{number}", "serving")
+    with recording(cluster, archive, *FAILING_TESTS):
+        wait_for(lambda: len(kubelet.followed) >= FOLLOWERS, "the followers")
+        assert "op-0" in kubelet.followed
+        kubelet.create("op-1", "the newcomer")
+        wait_for(lambda: kubelet.has_sent_all("op-1"), "a follower to make room")
+    assert logs(archive) == served(kubelet)
+    watches = 8
+    assert (
+        max(int(call.split()[1]) for call in (tmp_path / "calls").read_text().splitlines())
+        <= FOLLOWERS + FETCHERS + watches
+    )
+
+
+@pytest.mark.usefixtures("programs")
+def test_without_a_cluster_the_command_is_not_run(tmp_path, archive):
+    config = {
+        "clusters": [{"name": "c", "cluster": {"server": f"http://127.0.0.1:{free_port()}"}}],
+        "contexts": [{"name": "x", "context": {"cluster": "c"}}],
+        "current-context": "x",
+    }
+    done = run(
+        "collect", "-o", archive, "--kubeconfig", write(tmp_path, {"config": config}) / "config", "--", "echo", "ran"
+    )
+    assert (done.returncode, done.stdout, archive.exists()) == (2, "", False)
+    assert re.fullmatch(r"leasehound: nothing can be read from the cluster: .*refused.*\n", done.stderr)
