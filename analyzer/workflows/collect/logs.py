@@ -3,6 +3,7 @@
 import itertools
 import mmap
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -25,6 +26,7 @@ class Logs:
         self._kubectl, self._archive, self._runs = kubectl, archive, runs
         self._whole: set[Run] = set()
         self._failures: dict[Run, str] = {}
+        self._displaced: set[Run] = set()
         self._tries: Counter[Run] = Counter()
         self._refused: set[str] = set()  # namespaces
 
@@ -37,10 +39,12 @@ class Logs:
                 wanted = self._wanted()
                 running = [run for run, state in wanted.items() if state.running]
                 ended = [run for run, state in wanted.items() if not state.running and self._tries[run] < _TRIES]
-                for run in running[FOLLOWERS:]:
-                    if run in busy:
-                        busy[run][0].stop()
-                for run in (*running[:FOLLOWERS], *ended[:FETCHERS]):
+                # The stream of a deleted pod goes on until its container has stopped.
+                room = max(FOLLOWERS - sum(not self._runs.state(run) for run in busy), 0)
+                for run in busy.keys() & running[room:]:
+                    busy[run][0].stop()
+                    self._displaced.add(run)
+                for run in (*running[:room], *ended[:FETCHERS]):
                     if run not in busy:
                         own, live = kubectl.branch(), wanted[run].running
                         busy[run] = own, (followers if live else fetchers).submit(self._attend, run, own, live)
@@ -51,18 +55,23 @@ class Logs:
             wait([fetchers.submit(self._copy, run, self._kubectl, follow=False) for run in self._wanted()])
 
     def finish(self) -> None:
-        seen, missing = self._runs.seen(), dict[str, list[str]]()
-        for run in sorted(seen, key=str):
-            path = self._archive.path(run.file)
-            _drop_later_run(path, self._archive.path(replace(run, number=run.number + 1).file))
-            if run in self._failures and self._runs.state(run):
-                missing.setdefault(self._failures[run], []).append(str(run))
-            elif not (path.exists() and (path.stat().st_size or run not in self._failures)):
-                cause = "the collection ended first" if self._runs.state(run) else "gone before it could be read"
+        missing: dict[str, list[str]] = {}
+        for run in sorted(self._runs.seen(), key=str):
+            later = replace(run, number=run.number + 1)
+            _drop_later_run(self._archive.path(run.file), self._archive.path(later.file))
+            if run.namespace not in self._refused and (cause := self._why_missing(run)):
                 missing.setdefault(cause, []).append(str(run))
         for cause, runs in missing.items():
             more = f" and {len(runs) - 3} more" * (len(runs) > 3)
             self._archive.note(f"The log of {', '.join(runs[:3])}{more} is missing or cut", cause)
+
+    def _why_missing(self, run: Run) -> str | None:
+        copied = self._archive.path(run.file).exists()
+        if self._runs.state(run):
+            return self._failures.get(run) or (None if copied else "the collection ended first")
+        if run in self._displaced:
+            return f"it went while {FOLLOWERS} others were being followed; name fewer namespaces with -n"
+        return None if copied else "it went before it could be read"
 
     def _wanted(self) -> dict[Run, State]:
         runs = self._runs.by_urgency().items()
@@ -90,7 +99,7 @@ class Logs:
             with self._archive.append_to(run.file) as file:
                 file.writelines(_after(tail, itertools.chain([first], lines)))
         except (Failure, OSError) as failure:
-            self._failures[run] = str(failure).replace(run.pod, "POD")
+            self._failures[run] = re.sub(rf'(?<=["/]){re.escape(run.pod)}(?=["/])', "POD", str(failure))
             if isinstance(failure, Failure) and failure.is_refusal and "pods/log" in str(failure):
                 self._refused.add(run.namespace)
                 self._archive.note(f"Skipped the logs in {run.namespace}", self._failures.pop(run))
@@ -98,6 +107,7 @@ class Logs:
             pass
         else:
             self._failures.pop(run, None)
+            self._displaced.discard(run)
             self._whole.update([] if state.running else [run])
 
 

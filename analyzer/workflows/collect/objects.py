@@ -19,6 +19,7 @@ _CLUSTER_WIDE = (f"clusterroles.{_RBAC}", f"clusterrolebindings.{_RBAC}")
 # A test suite removes what it deployed, so its RBAC too would be gone by the end.
 _WATCHED = (PODS, LEASES, "events", "deployments.apps", f"roles.{_RBAC}", f"rolebindings.{_RBAC}", *_CLUSTER_WIDE)
 _LISTED = ("replicasets.apps", "statefulsets.apps", "daemonsets.apps")
+_COPIES = ("managedFields", "kubectl.kubernetes.io/last-applied-configuration")
 _LIST_SECONDS = 120
 
 Listener = Callable[[Json, bool], None]  # hears each object, and whether it has just been deleted
@@ -132,4 +133,4 @@ def _without_secrets(value: Any) -> Any:
         return value
     if value.keys() == {"name", "value"} and is_sensitive(str(value["name"])):
         return value | {"value": HIDDEN}
-    return {key: _without_secrets(item) for key, item in value.items() if "last-applied" not in key}
+    return {key: _without_secrets(item) for key, item in value.items() if key not in _COPIES}
