@@ -13,7 +13,7 @@ from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
 from analyzer.parsers.logs.parser import LogParser
 from analyzer.parsers.logs.rows import telling_rows
-from analyzer.parsers.objects import WANTED_YAML, is_object, read_object, termination_logs
+from analyzer.parsers.objects import is_object, read_object, termination_logs
 from analyzer.parsers.pod_table import pods_in_tables
 from analyzer.parsers.pool import OrderedPool
 from analyzer.records.documents import Document, csv_documents, json_documents, yaml_documents
@@ -60,7 +60,7 @@ class _File:
         elif layout is Layout.JSON:
             self._documents(json_documents(blocks, name, journal))
         elif layout is Layout.YAML:
-            self._documents(yaml_documents(blocks, WANTED_YAML, name, journal))
+            self._documents(yaml_documents(blocks, self._harvest.wanted_yaml, name, journal))
         elif layout is Layout.CSV:
             self._documents(csv_documents(blocks, name, journal))
         elif layout is Layout.REMOVED:
@@ -83,6 +83,8 @@ class _File:
         offset = self._lines_read
         self._lines_read += chunk.count
         self._harvest.add_audit(chunk.audit, self._name, offset)
+        if chunk.others:
+            self._harvest.hear_lines(self._stream, chunk.text, offset)
         if self._journal.records[self._name, AUDIT] and not self._log.recognised:
             self._strays += [row + offset for row in chunk.others[:_BATCH] if not _is_decoration(chunk.text[row])]
         if chunk.others and self._patterns:
@@ -112,6 +114,7 @@ class _File:
             return
         for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value)):
             if isinstance(payload, dict) and not shape_of(payload):
+                self._harvest.hear_object(self._stream, payload, document)
                 self._object(payload)
             elif event := next(iter(events_in([payload])), None):
                 yield document.locate(audit_id(event), whole_record=True), event
@@ -119,6 +122,8 @@ class _File:
                 self._log_lines += 1
                 line, quote = document.quote(json.dumps(payload.text.strip(), ensure_ascii=False)[1:-1])
                 self._log.read_text(payload, quote, line)
+            elif isinstance(payload, Text):
+                self._harvest.hear_text(self._stream, payload, document)
 
     def _object(self, value: Json) -> None:
         read_object(value, self._name, self._harvest.inventory)

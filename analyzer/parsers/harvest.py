@@ -10,8 +10,11 @@ from analyzer.model.journal import Journal
 from analyzer.parsers.audit.bodies import Bodies
 from analyzer.parsers.audit.decode import Decoded
 from analyzer.parsers.logs.log import Log
+from analyzer.parsers.objects import WANTED_YAML
+from analyzer.records.documents import Document
+from analyzer.records.envelopes import Json, Text
 from analyzer.sources.inputs import Input
-from analyzer.sources.stream import printable
+from analyzer.sources.stream import Stream, printable
 from analyzer.sources.urls import public
 
 AUDIT, LOG, OBJECTS, OTHER = "audit events", "log lines", "objects", "skipped"
@@ -34,6 +37,15 @@ class Harvest:
     bodies: Bodies = field(default_factory=Bodies)
     logs: list[Log] = field(default_factory=list)
     inventory: Inventory = field(default_factory=Inventory)
+
+    wanted_yaml = WANTED_YAML
+
+    def hear_lines(self, stream: Stream, lines: pl.Series, offset: int) -> None:
+        """This and the next two are for a subclass that wants all records, and not only what the rules need."""
+
+    def hear_text(self, stream: Stream, text: Text, document: Document) -> None: ...
+
+    def hear_object(self, stream: Stream, value: Json, document: Document) -> None: ...
 
     def require_something(self, inputs: Sequence[Input], expected: str, only_audit: bool = False) -> None:
         if not (self.journal.total(AUDIT) if only_audit else any(self.journal.records.values())):
