@@ -12,13 +12,14 @@ from analyzer.cli.collect import collect
 from analyzer.cli.compare import compare
 from analyzer.cli.query import query
 from analyzer.cli.rules import rules
+from analyzer.cli.timeline import timeline
 from analyzer.model.errors import LeasehoundError
 
 _WRONG_CALL, _INTERNAL_ERROR, _INTERRUPTED = 2, 3, 130
 
 
 @click.group(
-    commands=[analyze, leaders, query, compare, batch, collect, rules],
+    commands=[analyze, leaders, timeline, query, compare, batch, collect, rules],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="leasehound")
@@ -29,6 +30,7 @@ def leasehound() -> None:
     Examples:
       leasehound analyze audit-logs.tar gather-extra/
       kubectl logs my-operator-0 | leasehound analyze -
+      leasehound timeline must-gather.tar.gz --workload my-operator
       leasehound query audit.log --code 409 --top object
       leasehound collect -o evidence.tar.gz -- make e2e
 

@@ -21,19 +21,19 @@ def render_rows(rows: pl.DataFrame, format: str) -> Iterator[str | bytes]:
         return
     for number, part in enumerate(rows.iter_slices(_SLICE) if len(rows) else [rows]):
         if format == "jsonl":
-            yield _safe(part).write_ndjson()
+            yield without_credentials(part).write_ndjson()
         else:  # a spreadsheet would run a cell that starts like a formula
             inert = _TEXT.str.replace_all(UNPRINTABLE, "\ufffd").str.replace(r"^([=+\-@\t])", "'$1")
-            yield _safe(part).with_columns(inert).write_csv(include_header=number == 0)
+            yield without_credentials(part).with_columns(inert).write_csv(include_header=number == 0)
 
 
 def _parquet(rows: pl.DataFrame) -> bytes:
     times = pl.selectors.by_name("time", require_all=False).str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_zone="UTC")
-    _safe(rows).with_columns(times).write_parquet(file := io.BytesIO())
+    without_credentials(rows).with_columns(times).write_parquet(file := io.BytesIO())
     return file.getvalue()
 
 
-def _safe(rows: pl.DataFrame) -> pl.DataFrame:
+def without_credentials(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(pl.selectors.categorical().cast(pl.String))
     for column in rows.select(_TEXT).drop("time", "audit_id", strict=False):
         hidden = {text: clean for text in column.drop_nulls().unique() if (clean := hide_credentials(text)) != text}
@@ -54,7 +54,7 @@ def _compact(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _table(rows: pl.DataFrame) -> Iterator[str]:
     numeric = [name for name, dtype in rows.schema.items() if dtype.is_numeric()]
-    cells = _safe(rows).select(
+    cells = without_credentials(rows).select(
         pl.all().cast(pl.String).fill_null("-").str.replace_all(rf"{UNPRINTABLE}|[\n\t]", "\ufffd")
     )
     cells = pl.concat([pl.DataFrame({name: [name.upper()] for name in rows.columns}), cells])
