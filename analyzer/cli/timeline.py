@@ -5,6 +5,11 @@ import click
 
 from analyzer.cli import options
 
+_NOTHING = (
+    "Nothing matches. `leasehound leaders` lists the locks and their holders. "
+    "A log that does not name its pod is shown only without --pod and --workload."
+)
+
 
 @click.command()
 @options.inputs
@@ -66,5 +71,5 @@ def timeline(
         first = next(batches, None)
         write_output(output, render_timeline([] if first is None else chain([first], batches), format))
     notes = [*map(problem_line, journal.problems), *(one_line(f"Assumed: {a}") for a in sorted(journal.assumptions))]
-    for note in [*notes, *["Nothing matches. `leasehound leaders` lists the locks and their pods."] * (first is None)]:
+    for note in [*notes, *[_NOTHING] * (first is None)]:
         click.echo(note, err=True)

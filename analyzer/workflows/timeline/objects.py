@@ -19,6 +19,7 @@ _LOCKS = ("Lease", "ConfigMap", "Endpoints")
 _WORKLOADS = ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job")
 _FIRST = ("firstTimestamp", "eventTime", "deprecatedFirstTimestamp")
 _LAST = ("series.lastObservedTime", "lastTimestamp", "deprecatedLastTimestamp")
+_RECENT = ("spec.renewTime", *_LAST, *_FIRST, "status.conditions.0.lastTransitionTime", "metadata.creationTimestamp")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Objects:
 
     def hear(self, value: Json, source: str, document: Document) -> None:
         namespace, name = _text(value, "metadata.namespace"), _text(value, "metadata.name")
-        self.latest = max(self.latest, _time(value, "spec.renewTime", *_LAST, "metadata.creationTimestamp") or 0)
+        self.latest = max(self.latest, _time(value, *_RECENT) or 0)
         if about := value.get("involvedObject") or value.get("regarding"):
             for event in _events(value, about, source, document.locate(name)):
                 self._events.setdefault((event.row["id"], event.row["time"]), event)
