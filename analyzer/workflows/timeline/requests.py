@@ -25,11 +25,11 @@ def interest_in(subjects: Subjects) -> Interest:
     if not (words := subjects.words()):
         return Interest((), reduce)
     # A chunk's first line tells the year, which logs may lack.
-    wanted = LINE.str.contains_any(words) | (pl.int_range(pl.len()) == 0)
-    if subjects.locks:  # a create that is denied has no name
-        wanted |= LINE.str.contains('"code":403', literal=True)
+    wanted = pl.int_range(pl.len()) == 0
+    for word in (*words, *['"code":403'] * bool(subjects.locks)):  # a create that is denied has no name
+        wanted |= LINE.str.contains(pl.escape_regex(word))
     if subjects.pods or subjects.workloads:  # its address may still tell the pod
-        wanted |= ~LINE.str.contains("/pod-name", literal=True) & LINE.str.contains('"username":"system:serviceaccount')
+        wanted |= ~LINE.str.contains("/pod-name") & LINE.str.contains('"username":"system:serviceaccount')
     return Interest((wanted,), reduce)
 
 
