@@ -32,7 +32,7 @@ def programs(tmp_path, monkeypatch):
 alive=0
 for pid in $(cut -d' ' -f1 {tmp_path}/calls); do kill -0 $pid 2>/dev/null && alive=$((alive + 1)); done
 echo "$$ $alive $*" >> {tmp_path}/calls
-exec {shutil.which("kubectl")} "$@"
+{shutil.which("kubectl")} "$@"
 """
     (write(tmp_path, {"bin/kubectl": wrapper, "calls": ""}) / "bin/kubectl").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin{os.pathsep}{os.environ['PATH']}")
@@ -201,15 +201,14 @@ def test_what_is_refused_is_noted_and_skipped(cluster, kubelet, archive):
 @pytest.mark.parametrize(
     ("ending", "options"), [(signal.SIGINT, ("--for", "1h")), (signal.SIGTERM, ("--", "sleep", "3600"))]
 )
-def test_a_signal_keeps_what_was_gathered(cluster, kubelet, archive, tmp_path, ending, options):
+def test_a_signal_keeps_what_was_gathered(cluster, kubelet, archive, ending, options):
     kubelet.create("op", "hello")
     with recording(cluster, archive, *options) as collector:
         wait_for(lambda: kubelet.has_sent_all("op"), "the follower")
         collector.send_signal(ending)
     assert (collector.returncode, logs(archive)) == (128 + ending, served(kubelet))
-    for call in (tmp_path / "calls").read_text().splitlines():
-        with pytest.raises(ProcessLookupError):
-            os.kill(int(call.split()[0]), 0)
+    own = f"--kubeconfig={cluster.kubeconfig()}"
+    assert own not in subprocess.check_output(["ps", "-Awwo", "args"], text=True)
 
 
 def test_a_lost_cluster_keeps_what_was_gathered(cluster, kubelet, archive, programs):

@@ -1,12 +1,16 @@
 """Runs `kubectl get` and `kubectl logs`, and nothing else. Every call can be cut short."""
 
+import os
 import re
 import shutil
+import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from contextlib import suppress
+from typing import IO, Literal
 
 from analyzer.model.errors import LeasehoundError
 
@@ -48,7 +52,7 @@ class Kubectl:
     def stop(self) -> None:
         self._stopped.set()
         for process in self._processes.copy():
-            process.kill()
+            _kill(process)
 
     def pause(self, seconds: float) -> None:
         for _ in range(round(seconds * 10)):
@@ -60,11 +64,8 @@ class Kubectl:
         if self.stopped:
             raise Stopped
         command = [*self._options, verb, *arguments]
-        with (
-            tempfile.TemporaryFile() as errors,
-            subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors) as process,
-        ):
-            limit = threading.Timer(seconds or 0, process.kill)
+        with tempfile.TemporaryFile() as errors, _start(command, errors) as process:
+            limit = threading.Timer(seconds or 0, _kill, [process])
             try:
                 for each in self._lineage():
                     each._processes.add(process)
@@ -76,7 +77,7 @@ class Kubectl:
                 late = limit.finished.is_set()
             finally:
                 limit.cancel()
-                process.kill()
+                _kill(process)
                 for each in self._lineage():
                     each._processes.discard(process)
             if process.returncode != 0 and self.stopped:
@@ -87,6 +88,21 @@ class Kubectl:
 
     def _lineage(self) -> list["Kubectl"]:
         return [self, *(self._parent._lineage() if self._parent else ())]
+
+
+def _start(command: list[str], errors: IO[bytes]) -> subprocess.Popen[bytes]:
+    """In a session of its own: Ctrl-C must not cut it, and a wrapper script must not leave the real one behind."""
+    return subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
+    )
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        elif process.returncode is None:
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _cause(errors: bytes, status: int) -> str:

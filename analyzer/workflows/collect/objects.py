@@ -85,9 +85,7 @@ class Recorder:
                 lines = kubectl.lines("get", *self.collection.arguments, "--watch", "--output-watch-events")
                 pause = 0.2 if self._write("watched", self._changes(lines)) else min(2 * pause, 5)
             except (Failure, OSError) as failure:
-                kubectl.pause(0.3)  # Ctrl-C reaches kubectl first
-                if not kubectl.stopped:
-                    self._archive.note(f"The watch of {self.collection} failed, so changes may be missing", failure)
+                self._archive.note(f"The watch of {self.collection} failed, so changes may be missing", failure)
                 if isinstance(failure, Failure) and failure.is_refusal:
                     break
                 pause = min(2 * pause, 5)
