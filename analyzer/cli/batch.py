@@ -1,11 +1,10 @@
 import os
-import signal
-import sys
 from pathlib import Path
 
 import click
 
 from analyzer.cli import options
+from analyzer.cli.termination import unwind_on_sigterm
 from analyzer.model.errors import LeasehoundError
 
 
@@ -63,7 +62,7 @@ def batch(
     def tell(name: str, outcome: str) -> None:
         click.echo(one_line(f"{name}: {' '.join(outcome.split())}"), err=True)
 
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding stops the workers
+    unwind_on_sigterm()
     owners = Owners(namespace, workload)
     results = run_batch(runs, output, config, owners, scheduler, jobs or min(os.cpu_count() or 1, 8), tell)
     index = rank(results)

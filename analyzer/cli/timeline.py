@@ -4,6 +4,7 @@ from itertools import chain
 import click
 
 from analyzer.cli import options
+from analyzer.cli.termination import unwind_on_sigterm
 
 _NOTHING = (
     "Nothing matches. `leasehound leaders` lists the locks and their holders. "
@@ -62,6 +63,7 @@ def timeline(
     from analyzer.workflows.timeline.merge import Timeline, open_timeline
     from analyzer.workflows.timeline.subjects import Subjects
 
+    unwind_on_sigterm()
     check_outputs([output], inputs)
     zone = parse_zone(timezone) if timezone else None
     asked = Timeline(Subjects(pod, workload, lock, namespace), grep, parse_bound(since), parse_bound(until), year, zone)

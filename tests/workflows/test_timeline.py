@@ -76,15 +76,15 @@ def test_a_pod_has_all_its_lines_requests_and_events_in_order():
         assert (row["text"] if row["type"] == "log" else pod) in cited
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_it_agrees_with_the_analysis_on_when_each_cited_line_was_written(name):
-    times = {(row["source"], row["line"]): row["time"] for row in timeline(case(name)) if row["type"] == "log"}
-    cited = [
-        item for f in report_of(name).findings for item in f.evidence if item.line and item.time and not item.audit_id
-    ]
-    for item in cited:
-        if item.source.endswith(".log"):
-            assert times[item.source, item.line][:23] == item.time.isoformat(timespec="microseconds")[:23]
+def test_it_agrees_with_the_analysis_on_when_each_cited_line_was_written():
+    cited, shown = {}, {}
+    for name in CASES:
+        for item in (item for finding in report_of(name).findings for item in finding.evidence):
+            if item.line and item.time and not item.audit_id and item.source.endswith(".log"):
+                cited[name, item.source, item.line] = item.time.isoformat(timespec="microseconds")[:23]
+        shown |= {(name, row["source"], row["line"]): (row["time"] or "")[:23] for row in timeline(case(name))}
+    assert len(cited) > 50
+    assert {place: shown.get(place) for place in cited} == cited
 
 
 def test_polars_reads_the_common_forms_as_the_line_parser_does(tmp_path, monkeypatch):
@@ -207,6 +207,14 @@ def test_a_large_result_comes_in_batches_that_join_up(tmp_path, monkeypatch):
     with open_timeline([tmp_path], Timeline(Subjects()), None) as (batches, _):
         assert max(map(len, batches)) < 2000
     assert texts(timeline(tmp_path)) == [text for n in range(2000) for text in (str(n), trace, trace, trace)]
+
+
+def test_an_absurd_date_is_no_time(tmp_path):
+    write(
+        tmp_path,
+        {f"{OLD}.log": [klog(1, "real"), "9999-12-31T23:59:59Z\tINFO\tnever", "0001-01-01T00:00:00Z\tINFO\tzero"]},
+    )
+    assert {row["time"] for row in timeline(tmp_path)} == {"2000-03-20T12:00:01.000000Z"}
 
 
 def test_the_year_and_zone_come_from_the_input_or_the_options():

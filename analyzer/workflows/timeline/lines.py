@@ -13,9 +13,9 @@ from analyzer.sources.layouts import Origin
 from analyzer.workflows.timeline.rows import MICRO
 
 _TEXT = pl.col("text")
-_ISO = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)"
+_ISO = r"2[01]\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:?\d\d)"
 _KUBECTL = r"^\[pod/[a-z0-9.-]+/[a-z0-9.-]+\] "
-_KUBELET = rf"^(?:{_ISO} std(?:out|err) [FP](?: |$)|\d{{4}}-\d\d-\d\dT[\d:]{{8}}\.\d{{9}}(?:Z|[+-]\d\d:\d\d)(?: |$))"
+_KUBELET = rf"^(?:{_ISO} std(?:out|err) [FP](?: |$)|2[01]\d\d-\d\d-\d\dT[\d:]{{8}}\.\d{{9}}(?:Z|[+-]\d\d:\d\d)(?: |$))"
 _KLOG = r"^[IWEF]\d{4} \d\d:\d\d:\d\d\.\d{6} +\d+ [\w.:/@-]+\]"
 _CONSOLE = rf"^{_ISO}\s+(?:DEBUG|INFO|WARN|ERROR)\b"
 _FIELD = rf'^(?:\{{(?:"level":"\w+",)?"(?:ts|time)":|(?:level=\w+ )?(?:time|ts)=)"?(?:{_ISO}|1\d{{9}}\.\d+)[", ]'
