@@ -86,7 +86,7 @@ def _advice(history: History, denial: Denial, severity: Severity) -> tuple[NearM
     request, library = denial.request, denial.locks[0].library
     if severity == "info":
         usual = "A denial this brief is usual while an API server loads its RBAC cache, or a Role is being applied."
-        return NearMiss("", f"{usual} The account has had access since."), "Nothing, unless it lasts.", None
+        return NearMiss("", f"{usual} The lock has been used since."), "Nothing, unless it lasts.", None
     if Sign.RESERVED_NAMESPACE in denial.error.signs:
         reserved = (
             f"{q(request.namespace)} is managed by the platform, which refuses such writes whatever the Roles say."

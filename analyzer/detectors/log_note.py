@@ -13,13 +13,22 @@ from analyzer.history.elections.waits import Wait
 from analyzer.history.history import History
 from analyzer.model.identity import UNNAMED, ObjectRef
 from analyzer.model.observation import Kind, Observation
-from analyzer.model.prose import count, q, shorten
+from analyzer.model.prose import count, names, q, shorten
 from analyzer.model.report import Finding, Status
 from analyzer.model.rule import Rule
 from analyzer.parsers.errors import Cause, Sign, read_error
 
 # Who pasted a log wants to hear of these. In a bundle, the table of terms says it.
 _ROUTINE = ("leader", "standby", "throttled", "exit", "election-off")
+
+_PASTED = {
+    Kind.RENEWED: ("{subjects}: held by {holders}.", "That is normal if the holder is a live pod that keeps renewing."),
+    Kind.ACQUIRED: ("{holders} became leader of {subjects}, {times} in all.", "Each start or failover gives one such Event."),
+    Kind.SCALED: ("{subjects} was scaled {times}.", "That proves no fight: only an audit log shows who writes replicas."),
+    Kind.NOT_ALIVE: ("{subjects} was killed for failing its liveness probe.", "A leader that is killed cannot release."),
+    Kind.BACKED_OFF: ("{subjects} keeps restarting.", "Its log with `--previous` would say whether the election is why."),
+    Kind.NOT_READY: ("{subjects} fails its readiness probe.", "That matters here if it is Ready only while it leads."),
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class _Note:
 
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Say a word on the recognised lines of each run. The report drops those that another finding speaks for."""
+    yield from _on_pasted_objects(history, rule)
     for run in history.runs:
         notes = [*_on_locks(history, run), *_on_heartbeats(run), *_on_conflicts(history, run), *_on_strange_words(run)]
         for note in notes or _on_the_rest(run):
@@ -57,6 +67,29 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
                 subject=note.subject,
                 span=(first.time, last.time),
                 witnesses=[(first, ""), (last, "")],
+            )
+
+
+def _on_pasted_objects(history: History, rule: Rule) -> Iterator[Finding]:
+    """kubectl's tables and descriptions show a state, or Events with an age for a time."""
+    pasted = [seen for seen in history.inventory.observations if seen.line]
+    for kind, (says, why) in _PASTED.items():
+        if rows := list({seen.line: seen for seen in pasted if seen.kind is kind}.values()):
+            subjects = names(f"{s.subject.path}" if s.subject else s.claim.pod for s in rows)
+            holders = names(seen.holder.partition("_")[0] for seen in rows if seen.holder)
+            yield finding(
+                history,
+                rule,
+                summary=says.format(subjects=subjects, holders=holders, times=count(len(rows), "time")),
+                reasons=(why,),
+                cause=f"pasted-{kind}",
+                fix="For exact times, save the objects with `-o json`. Logs, or an audit log, show who acted.",
+                status="unknown",
+                proven=False,
+                basis="kubectl prints ages and states, but no history.",
+                actors=[],
+                span=(rows[0].time, rows[-1].time),
+                witnesses=[(seen, "") for seen in rows[:3]],
             )
 
 
@@ -168,7 +201,7 @@ def _on_the_rest(run: Run) -> Iterator[_Note]:
     elif lines := run.of(Kind.ELECTION_OFF):
         why, matters = "Nothing keeps two of its pods apart.", "Nothing with one replica and `strategy: Recreate`."
         yield _Note("election-off", lines, f"{q(run)} runs without leader election.", why, matters)
-    elif lines := run.of(Kind.CREDENTIAL_REFUSED):
+    elif lines := [it for it in run.of(Kind.CREDENTIAL_REFUSED) if Sign.EXPIRED in read_error(it.error).signs]:
         summary = f"{q(run)} refused a credential {count(len(lines), 'time')}: {q(shorten(lines[-1].error, 200))}."
         yield _Note(
             "credential", lines, summary, "Some client gets 401.", "Find that client; a leader would lose its lock."

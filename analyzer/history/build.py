@@ -18,7 +18,7 @@ from analyzer.history.audit.versions import VersionClock
 from analyzer.history.audit.writes import Writes
 from analyzer.history.cluster.cluster import rebuild_cluster
 from analyzer.history.cluster.membership import Membership
-from analyzer.history.dates import resolve_times
+from analyzer.history.dates import place_ages, resolve_times
 from analyzer.history.elections.discovery import ON_LOCK, Dossiers
 from analyzer.history.elections.dossier import Dossier
 from analyzer.history.elections.lock import Lock
@@ -50,6 +50,7 @@ def build_history(
     alignment = align_audit_logs(requests, versions, journal)
     year_known = resolve_times(harvest.logs, max(_dated(requests, inventory), default=None), year, zone, journal)
     logs = transcribe(harvest.logs)
+    place_ages(inventory.observations, max([*_dated(requests, inventory), *(t.lines[-1].time for t in logs)], default=None))
     named = {seen.subject.path for seen in (*records, *_lines(logs, *ON_LOCK)) if seen.subject}
     leased = find_locks(requests, subjects, named)
     owned = for_life.find_objects(requests, subjects, logs) - leased
@@ -96,8 +97,9 @@ def build_history(
 
 def _dated(requests: Requests, inventory: Inventory) -> list[float]:
     """The times outside the logs, which have a year."""
-    times = [requests.end, *(seen.time for seen in inventory.observations)]
+    times = [requests.end, *(seen.time for seen in inventory.observations if seen.timed)]
     times += [pod.ready_changed or pod.created for pod in inventory.pods.values()]
+    times += [life.end or life.start for pod in inventory.pods.values() for it in pod.containers for life in it.lives]
     return list(filter(None, times))
 
 

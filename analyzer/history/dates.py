@@ -5,6 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from itertools import pairwise
 
 from analyzer.model.journal import Journal
+from analyzer.model.observation import Observation
 from analyzer.model.times import PLACEHOLDER_YEAR
 from analyzer.parsers.logs.log import Log
 
@@ -41,6 +42,13 @@ def resolve_times(
         if log.lines and not log.lines[0].timed:
             _keep_order(log, latest or _in_year(0, PLACEHOLDER_YEAR), journal)
     return known
+
+
+def place_ages(observations: list[Observation], end: float | None) -> None:
+    """kubectl prints ages, which count back from the end of the input. Such records stay untimed."""
+    for seen in observations:
+        if not seen.timed:
+            seen.time += end or _in_year(0, PLACEHOLDER_YEAR)
 
 
 def _time_by_neighbours(log: Log) -> None:

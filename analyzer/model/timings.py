@@ -21,9 +21,10 @@ class _Set(NamedTuple):
 
 
 # What well-known libraries and programs ship, the commonest first.
-_DEFAULT, _OPENSHIFT, _SINGLE_NODE = _Set(15, 10, 2), _Set(137, 107, 26), _Set(270, 240, 60)
+_DEFAULT, _MIDDLING = _Set(15, 10, 2), _Set(60, 40, 10)
+_OPENSHIFT, _SINGLE_NODE = _Set(137, 107, 26), _Set(270, 240, 60)
 _USUAL = (
-    *(_DEFAULT, _OPENSHIFT, _Set(15, 10, 5), _Set(60, 40, 10), _Set(60, 40, 15), _Set(60, 35, 10)),
+    *(_DEFAULT, _OPENSHIFT, _Set(15, 10, 5), _MIDDLING, _Set(60, 40, 15), _Set(60, 35, 10)),
     *(_Set(30, 15, 7.5), _Set(35, 30, 5), _SINGLE_NODE),
 )
 _ASSUMED = "assumed"
@@ -108,7 +109,8 @@ class Timings:
     @property
     def longest_wait(self) -> float:
         """A candidate that polls for longer waits on a live holder. A lease that is only assumed gets leeway."""
-        return self.expiry_wait if self.lease else max(self.expiry_wait, Timings.stated("", 60, 40, 2).expiry_wait)
+        leeway = 0 if self.lease else max(_MIDDLING.lease - self.slowest.lease, 0)
+        return self.expiry_wait + leeway
 
     @property
     def rides_out_restarts(self) -> bool:
@@ -126,4 +128,5 @@ def _seconds(setting: Setting | None) -> float | None:
 
 
 DEFAULT_TIMINGS = Timings.stated("default", *_DEFAULT)
+MIDDLING_TIMINGS = Timings.stated("the slowest outside OpenShift", *_MIDDLING)
 SLOWEST_TIMINGS = Timings.stated("single node", *_SINGLE_NODE)

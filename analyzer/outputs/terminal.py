@@ -72,7 +72,7 @@ def _expected(report: Report, findings: dict[str, list[Finding]]) -> Iterator[Te
         yield Text.assemble(("RECOVERED, EXPECTED", "bold"), ": ", prose(incident.title), f", {since}")
         yield prose(f"  {findings[incident.id][0].summary} {phrases.circumstances(incident)}", "dim")
     if expected:
-        more = f"{len(expected) - _IN_FULL:,} more are in the report. " if len(expected) > _IN_FULL else ""
+        more = f"The report has {len(expected) - _IN_FULL:,} more like these. " if len(expected) > _IN_FULL else ""
         yield from (Text(f"{more}--include-expected gives expected disruption its full severity.", "dim"), Text())
 
 

@@ -40,7 +40,7 @@ _POD_PREFIXES = [
 _OWN_START = re.compile(_OWN)
 _SECTION = re.compile(rf"==== START logs for container (?P<container>\S+) of pod (?P<namespace>\S+)/(?P<pod>{_NAME})")
 _PROMPT = re.compile(r"^(?:\S{0,80} ?\S{0,80}[$#%>❯] *)?(?:kubectl|oc|k) (?P<words>(?:\S+ +)*?(?:logs|get) .*)")  # noqa: RUF001
-SECTION_MARKS = ("==== start logs", "kubectl ", "oc logs", "oc -n", "k logs", "k -n", " restarts ")
+SECTION_MARKS = ("==== start logs", "kubectl ", "oc logs", "oc -n", "k logs", "k -n")
 
 
 @dataclass(slots=True)
@@ -69,6 +69,12 @@ def peel(text: str, wrapping: Wrapping) -> str:
         wrapping.take(match.groupdict())
         text = text[match.end() :]
     return text
+
+
+def has_header(text: str) -> bool:
+    """Whether a line begins as a log line does, behind any prefixes."""
+    own = peel(text, Wrapping())
+    return own != text or bool(_OWN_START.match(own) or re.search(r"\b[IWEF]\d{4} \d\d:\d\d:", text[:80]))
 
 
 def _pod_prefix(text: str) -> re.Match[str] | None:

@@ -1,9 +1,10 @@
 """The kinds of evidence that a rule's `needs` can name. One is met only if it could have shown the rule's fault."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from analyzer.history.actors.actor import Actor
+from analyzer.history.actors.actor import Actor, Pod
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.streaks import Streak
 from analyzer.history.history import History
@@ -49,6 +50,17 @@ def _has_every_leader_log(scope: Scope) -> bool:
     return handed_over or (bool(locks) and all(lock.terms and is_whole(lock) for lock in locks))
 
 
+def _has_replica_logs(scope: Scope) -> bool:
+    """Of two replicas, or of all that the dump lists. Rivals then show in each other's conflicts."""
+    logged: dict[str, set[Pod]] = defaultdict(set)
+    for actor in scope.actors:
+        if actor.pod and actor.logged_runs:
+            logged[actor.workload].add(actor.pod)
+    dumped = [actor for actor in scope.actors if actor.pod_status and actor.workload in logged]
+    complete = bool(dumped) and all(actor.pod in logged[actor.workload] for actor in dumped)
+    return _has_long_log(scope) and (complete or any(len(pods) > 1 for pods in logged.values()))
+
+
 def _has_long_log(scope: Scope) -> bool:
     runs = (run for actor in scope.actors for run in actor.logged_runs if run.lines[0].timed)
     return any(scope.history.horizon(run) - run.lines[0].time >= DEFAULT_TIMINGS.slowest.deadline for run in runs)
@@ -78,6 +90,7 @@ NEEDS = {
         COLLECT,
         lambda scope: any(sum(bool(actor.logged_runs) for actor in lock.candidates) > 1 for lock in scope.locks),
     ),
+    "replica-logs": Need("the logs of every replica", COLLECT, _has_replica_logs),
     "pod-status": Need(
         "the pods' status",
         COLLECT,

@@ -77,8 +77,12 @@ def _told_reason(run: "Run", ended: float | None) -> tuple[Reason, Observation] 
         return Reason.ELECTION, farewell
     if fatal := next((line for line in reversed(final) if line.kind is Kind.CRASHED or line.fatal), None):
         return Reason.FATAL, fatal
-    told_to_stop = _events(run, Kind.CONTAINER_STOPPED, ended)
-    return (Reason.SHUTDOWN, told_to_stop[0]) if told_to_stop else None
+    if told_to_stop := _events(run, Kind.CONTAINER_STOPPED, ended):
+        return Reason.SHUTDOWN, told_to_stop[0]
+    failed = run.life and _reason_for(run.life.exit_code) is Reason.FATAL
+    last_error = next((line for line in reversed(final) if line.error), None)
+    at_the_end = last_error and ended and ended - last_error.time < LAST_WORDS
+    return (Reason.FATAL, last_error) if failed and last_error and at_the_end else None
 
 
 def _liveness_kill(run: "Run", ended: float | None) -> Observation | None:

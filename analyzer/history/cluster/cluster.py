@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analyzer.history.actors.actor import Actor
+from analyzer.history.actors.exits import LONGEST_SHUTDOWN
 from analyzer.history.audit.requests import Requests
 from analyzer.history.clock import CLOCK_TOLERANCE
 from analyzer.history.cluster import datastore, nodes, versions
@@ -29,8 +30,7 @@ class Cluster:
 
     def troubles(self, start: float, end: float) -> list[Episode]:
         """What the control plane went through then, or just before."""
-        lead = DEFAULT_TIMINGS.slowest.deadline
-        return [e for e in self.episodes if e.what not in (*_WORK, *_NODES) and e.touches(start - lead, end)]
+        return [e for e in self.episodes if e.what not in (*_WORK, *_NODES) and e.touches(start - _lingers(e), end)]
 
     def troubles_of(self, actor: Actor, failures: Sequence[Observation], start: float, end: float) -> list[Episode]:
         """Those that can have hit one client. One that dials its own node depends on that node's API server alone."""
@@ -64,6 +64,11 @@ def rebuild_cluster(around: Surroundings, requests: Requests) -> Cluster:
         *(change.version for change in changes),
     ]
     return Cluster(sorted(episodes, key=lambda e: (e.start, e.summary)), next(filter(None, reversed(known)), None))
+
+
+def _lingers(episode: Episode) -> float:
+    """Only the start of the bootstrap node's teardown is on record."""
+    return LONGEST_SHUTDOWN if episode.what is What.BOOTSTRAP else DEFAULT_TIMINGS.slowest.deadline
 
 
 def _node_of(actor: Actor) -> str:

@@ -6,10 +6,10 @@ from analyzer.history.actors.actor import Actor
 from analyzer.history.actors.exits import Reason
 from analyzer.history.cluster.cluster import Cluster
 from analyzer.history.cluster.episodes import Episode, What
-from analyzer.history.elections.causes import cause_of
+from analyzer.history.elections.causes import UNREACHABLE, cause_of
 from analyzer.history.elections.handovers import LONGEST_RESTART
 from analyzer.history.elections.terms import End, Term
-from analyzer.model.observation import Observation
+from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import capital, q
 from analyzer.model.report import Expected
 from analyzer.parsers.errors import Cause, Sign, read_error
@@ -32,10 +32,9 @@ def excuse_failures(cluster: Cluster, actor: Actor, failures: Sequence[Observati
     if not (failures and _is_shaken(failures)):
         return None
     start, end = min(failure.sent for failure in failures), max(failure.time for failure in failures)
-    planned = [trouble for trouble in cluster.troubles_of(actor, failures, start, end) if trouble.planned]
-    depends_on_it = cluster.has_one_server or any(read_error(failure.error).is_local for failure in failures)
-    restarts = (t for t in planned if t.what is What.NODE_REBOOT or (t.what is What.SERVER_RESTART and depends_on_it))
-    return _by_work(cluster, start) or _by_restart(next(restarts, None))
+    troubles = cluster.troubles_of(actor, failures, start, end)
+    restart = next((trouble for trouble in troubles if trouble.planned and trouble.what is not What.BOOTSTRAP), None)
+    return _by_work(cluster, start) or _by_restart(restart)
 
 
 def excuse_ending(cluster: Cluster, term: Term) -> Expected | None:
@@ -45,10 +44,14 @@ def excuse_ending(cluster: Cluster, term: Term) -> Expected | None:
             return None
         return excuse_failures(cluster, term.actor, [streak.first for streak in term.failures] or [term.ending])
     exit, ended = term.run.exit, term.held_until or term.until
-    if not term.actor.is_platform or (exit and not exit.is_orderly and exit.reason is not Reason.UNKNOWN):
+    if exit and exit.reason is Reason.FATAL and exit.witness and read_error(exit.witness.error).cause in UNREACHABLE:
+        return excuse_failures(cluster, term.actor, [exit.witness])
+    if not term.actor.is_platform or (exit and exit.reason is Reason.OOM) or term.run.of(Kind.CRASHED):
         return None
     if work := _by_work(cluster, ended):
         return work
+    if exit and not exit.is_orderly and exit.reason is not Reason.UNKNOWN:
+        return None
     if exit and exit.reason is Reason.CHOSEN:
         return Expected("restart", f"{q(term.actor)} restarted itself on purpose, for a changed file.")
     rolling = any(t.what is What.SERVER_RESTART for t in cluster.troubles(ended - LONGEST_RESTART, ended))

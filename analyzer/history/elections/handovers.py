@@ -86,7 +86,8 @@ def is_seen_whole(handover: Handover, around: Surroundings) -> bool:
     if _names_a_third_holder(handover, around):
         return False
     if old.followed and old.renewals and old.renewals.watched and new and new.followed:
-        return handover.seconds <= handover.timings.longest_wait + LONGEST_RESTART
+        unbroken = new.renewals and new.renewals.first.source == old.renewals.last.source  # a new watch is a new file
+        return bool(unbroken) or (handover.wait is not None and _is_credible(handover, audited=False))
     both_audited = old.audited and (new.audited if new else wait is not None and wait.last.audited)
     if not (around.audit and renewal and both_audited):
         return _is_credible(handover, audited=False)

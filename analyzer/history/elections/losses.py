@@ -8,7 +8,7 @@ from analyzer.history.elections.causes import cause_of, main_cause
 from analyzer.history.elections.streaks import FAILURES, Streak
 from analyzer.history.elections.terms import End, Term
 from analyzer.model.observation import Kind, Observation
-from analyzer.model.timings import DEFAULT_TIMINGS
+from analyzer.model.timings import DEFAULT_TIMINGS, MIDDLING_TIMINGS
 from analyzer.parsers.errors import Cause, Sign, read_error
 
 _RENEWAL_ERRORS = (Kind.DENIED, Kind.FAILED, Kind.RENEWAL_FAILED)
@@ -19,13 +19,14 @@ def failures_before(end: Observation, term: Term, own: list[Streak]) -> list[Str
     """Those since its last good renewal. An older error has healed, and one that landed late repaired nothing."""
     in_time = term.last_renewal and term.followed and term.last_renewal.time <= end.time
     since = term.renewed if in_time else end.time - term.run.timings.longest_struggle
-    return [
-        streak
-        for streak in own
-        if streak.kind in _RENEWAL_ERRORS
-        and streak.last.time >= since
-        and streak.first.sent <= end.time + end.precision
-    ]
+    failures: list[Streak] = []
+    longest_pause = (term.run.timings or MIDDLING_TIMINGS).longest_struggle
+    for streak in reversed(own):
+        if streak.kind in _RENEWAL_ERRORS and streak.last.time >= since and streak.first.sent <= end.time + end.precision:
+            if not in_time and failures and failures[0].first.sent - streak.last.time > longest_pause:
+                break
+            failures.insert(0, streak)
+    return failures
 
 
 def is_loss(first: Observation, end: Observation, term: Term) -> bool:
@@ -44,7 +45,7 @@ def judge_loss(term: Term, end: Observation, own: list[Streak], successor: Term 
     timings = term.run.timings
     replaced = successor is not None and successor.run is not term.run and is_after(end, successor.began)
     until = successor.start if successor and replaced else end.time
-    throttled = any(_last_attempt(term, end) <= line.time <= until for line in term.run.of(Kind.THROTTLED))
+    throttled = any(last_attempt(term, end) <= line.time <= until for line in term.run.of(Kind.THROTTLED))
     retried = any(streak.retries and streak.first.sent > term.renewed for streak in own)
     sole = term.failures[0].first if len(term.failures) == 1 else None
     polled_in_vain = sole is not None and _is_deadline_itself(sole, end, retried) and (retried or not throttled)
@@ -92,9 +93,9 @@ def _is_deadline_itself(failure: Observation, end: Observation, retried: bool) -
 def _began_after(term: Term, end: Observation, successor: Term) -> bool:
     first = min((streak.first.sent for streak in term.failures if streak.is_failure), default=inf)
     audited = any(streak.audited for streak in term.failures)
-    return first > successor.start and (audited or _last_attempt(term, end) > successor.start)
+    return first > successor.start and (audited or last_attempt(term, end) > successor.start)
 
 
-def _last_attempt(term: Term, end: Observation) -> float:
+def last_attempt(term: Term, end: Observation) -> float:
     """It began a renew deadline before the loss."""
     return end.time - (term.run.timings.likely_deadline or DEFAULT_TIMINGS.slowest.deadline)

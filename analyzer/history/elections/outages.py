@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import median
 
 from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.losses import last_attempt
 from analyzer.history.elections.terms import End, Term
 from analyzer.model.observation import Observation
 from analyzer.model.report import Status
@@ -45,7 +46,8 @@ class Outage:
     @property
     def peak(self) -> tuple[float, float]:
         """From when most of its victims began to fail, to when most had given up."""
-        return median(loss.began for loss in self.losses), median(loss.ending.time for loss in self.losses)
+        began = (min(loss.began, last_attempt(loss.term, loss.ending)) for loss in self.losses)
+        return median(began), median(loss.ending.time for loss in self.losses)
 
     @property
     def lost(self) -> list[Lock]:

@@ -64,10 +64,18 @@ def _spells(term: Term, lock: Lock) -> list[list[Streak]]:
         during = term.start <= streak.first.time and streak.last.time <= (term.renewed if term.audited else term.until)
         ending = streak in term.failures or streak.kind is Kind.RELEASE_FAILED or streak.first is term.release_failure
         if streak.is_failure and during and not ending and streak.cause is not Cause.RBAC:
-            if not spells or streak.first.sent - spells[-1][0].first.sent > term.run.timings.slowest.deadline:
+            if not spells or not _is_retry(streak, spells[-1], term):
                 spells.append([])
             spells[-1].append(streak)
     return spells
+
+
+def _is_retry(streak: Streak, spell: list[Streak], term: Term) -> bool:
+    """A longer pause had room for a renewal that succeeded. A log stamps a request that hung at its end."""
+    settings = term.run.timings.slowest
+    hung = (read_error(streak.first.error).timeout or 0) if streak.logged and streak.cause is Cause.TIMEOUT else 0
+    follows = streak.first.sent - hung - spell[-1].last.time < 1.5 * settings.retry
+    return follows and streak.first.sent - spell[0].first.sent < settings.deadline
 
 
 def _overlaps(spell: list[Streak], start: float, end: float) -> bool:

@@ -72,7 +72,11 @@ class Term:
     def followed(self) -> bool:
         """Every renewal is on record, so that their end is the term's."""
         renewals = self.renewals
-        return bool(renewals and (renewals.audited or renewals.watched or (renewals.logged and renewals.last.timed)))
+        if not (renewals and renewals.logged):
+            return bool(renewals and (renewals.audited or renewals.watched))
+        # A log shows them at a high verbosity, which may have been lowered since.
+        to_the_end = renewals.run.lines[-1].time - renewals.last.time < self.run.timings.longest_struggle
+        return renewals.last.timed and (to_the_end or self.run.library.does("logs_every_renewal"))
 
     @property
     def is_hearsay(self) -> bool:

@@ -59,7 +59,7 @@ class Log:
         )
         if message:
             _fill(seen, message)
-        elif seen.fatal:
+        elif entry.level in ("E", "F"):  # it may be why the process ends
             seen.error = shorten(entry.message, limits.QUOTE_CHARS)
         if not (kind is Kind.CONFLICTED and message and self._repeats(seen, entry.level + message.lead)):
             self.lines.append(seen)

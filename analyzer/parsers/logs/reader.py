@@ -7,6 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from analyzer.parsers.logs.formats import Entry, parse_line
+from analyzer.parsers.logs.pastes import LONGEST_PASTE, mend
 from analyzer.parsers.logs.rows import LOOK_BACK, SAMPLE, edge_rows, first_piece, whole_line
 from analyzer.parsers.logs.stamps import Stamp, read_stamp
 from analyzer.records.envelopes import Text
@@ -40,11 +41,15 @@ class LogReader:
         if self._guess_prefix is None:
             self._guess_prefix = not any(parse_line(text).structured for text in lines[: 4 * SAMPLE])
 
+        is_paste = offset == 0 and len(lines) <= LONGEST_PASTE and not self._origin.bundled
+        mended = mend(lines.to_list()) if is_paste else {}
+
         @lru_cache(_REMEMBERED)
         def entry(row: int) -> Entry:
-            return parse_line(whole_line(lines, row), guess_prefix=bool(self._guess_prefix))
+            text = mended[row] if row in mended else whole_line(lines, row)
+            return parse_line(text, guess_prefix=bool(self._guess_prefix))
 
-        telling = sorted({first_piece(lines, row) for row in telling})
+        telling = sorted({*mended, *(first_piece(lines, row) for row in telling)})
         edges = set(edge_rows(lines, range(len(lines))))
         for row in [*telling[:_REMEMBERED], *edges]:
             self._inline.add(entry(row).wrapping.pod or entry(row).wrapping.host)

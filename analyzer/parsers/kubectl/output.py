@@ -1,0 +1,46 @@
+"""The lines of some kubectl output, and how what is read from them gets into the inventory."""
+
+import re
+from dataclasses import dataclass
+
+from analyzer.model.inventory import Inventory
+from analyzer.model.observation import Observation
+from analyzer.model.times import go_duration
+from analyzer.parsers.objects.dump import Dump
+from analyzer.parsers.objects.events import observe_event
+from analyzer.records.prefixes import ANSI, section
+
+
+@dataclass
+class Output:
+    lines: list[str]
+    offset: int
+    source: str
+    inventory: Inventory
+    objects: int = 0
+
+    def text(self, row: int) -> str:
+        return ANSI.sub("", self.lines[row]).strip("│┃").rstrip()
+
+    def namespace_at(self, row: int) -> str:
+        """From the command above it."""
+        prompts = (section(self.lines[above]) for above in range(row, max(row - 200, -1), -1))
+        return next((prompt.namespace for prompt in prompts if prompt), "")
+
+    def observe(self, seen: Observation, row: int) -> None:
+        seen.line, seen.text = row + self.offset, self.lines[row].strip()
+        self.inventory.observations.append(seen)
+
+    def add_event(self, row: int, about: dict[str, str], reason: str, message: str, ages: list[str]) -> None:
+        """An age says how long before the end of the input it happened, and so gives no time."""
+        self.objects += 1
+        event = Dump({"involvedObject": about, "reason": reason, "message": message}, self.source)
+        for age in dict.fromkeys(ages):
+            if seen := observe_event(event, -seconds(age)):
+                seen.timed = False
+                self.observe(seen, row)
+
+
+def seconds(age: str) -> float:
+    days = {"d": 86400, "y": 365 * 86400}
+    return go_duration(age) + sum(int(number) * days[unit] for number, unit in re.findall(r"(\d{1,4})([dy])", age))

@@ -1,0 +1,35 @@
+"""Undoes what a terminal, a mail client or k9s does to a pasted log."""
+
+import re
+
+from analyzer.records.prefixes import ANSI, has_header
+
+LONGEST_PASTE = 400  # lines
+_BORDERS = re.compile(r"^\s*[│┃] ?|\s*[│┃]\s*$|^\| (?=.*\|$)| \|$")
+_OWN_LINE = re.compile(r"\s|$|[A-Za-z]+: |goroutine |Traceback|[$#%❯>] |\S*[$#] (?:kubectl|oc) |```|\.\.\.|[{\[]")  # noqa: RUF001
+_FIELD = re.compile(r"- \.")  # in the list that follows an apply conflict
+_NARROWEST_TERMINAL = 80  # mail is wrapped below that
+
+
+def mend(lines: list[str]) -> dict[int, str]:
+    """The rows that change. A line's pieces are joined in its first row, and the others become empty."""
+    bare = [_BORDERS.sub("", ANSI.sub("", line)) if "│" in line or "┃" in line or line[:2] == "| " else line for line in lines]
+    mended = {row: text for row, text in enumerate(bare) if text != lines[row]}
+    width, first = max(map(len, bare), default=0), 0
+    by_words = width < _NARROWEST_TERMINAL
+    for row, text in enumerate(bare[1:], 1):
+        above, head = bare[row - 1], bare[first]
+        # A terminal breaks at its width, less a blank that was lost. Mail breaks before a word that does not fit.
+        full = len(above) + len(text.partition(" ")[0]) >= width > 60 if by_words else len(above) >= width - 1
+        continues = full and not (has_header(text) or _OWN_LINE.match(text) or text[:16] == head[:16])
+        if above and (continues or _FIELD.match(text)):
+            mid_word = len(above) == width and not _FIELD.match(text) and (not by_words or _is_hard(bare, width))
+            mended[first], mended[row] = mended.get(first, head) + " " * (not mid_word) + text, ""
+        else:
+            first = row
+    return mended
+
+
+def _is_hard(lines: list[str], width: int) -> bool:
+    """A narrow window leaves most lines exactly as wide as itself."""
+    return 2 * sum(len(line) == width for line in lines) >= sum(map(bool, lines))
