@@ -1,15 +1,18 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 import analyzer
+from analyzer.model.report import Step
 from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.outputs.junit import render_junit
 from analyzer.outputs.leaders import leaders
 from analyzer.outputs.markdown import render_markdown
 from analyzer.outputs.terminal import summary
-from tests.support import LOSE, NEW, OLD, case, event, klog, only, report_of, rules_fired
+from analyzer.report.redaction import without_credentials
+from tests.support import LOSE, NEW, OLD, case, event, klog, only, report_of, rules_fired, stamp
 
 SECRET = "s3cr3tVALUE99"
 
@@ -39,6 +42,10 @@ def every_output(report):
         f"https://api.example/x?X-Amz-Signature={SECRET}",
         f'{{\\"password\\":\\"{SECRET}\\"}}',
         f"token: {SECRET}",
+        f"password = {SECRET}",
+        f"{{User:app SecretAccessKey:{SECRET}}}",
+        f'{{"name":"DB_PASSWORD","value":"{SECRET}"}}',
+        f"app:{SECRET}@tcp(db:3306)/x",
         f'{{"kind":"Secret","data":{{"anything":"{SECRET}"}}}}',
         f"&Secret{{Data:map[string][]byte{{anything: {SECRET}}}}}",
     ],
@@ -95,8 +102,22 @@ def test_a_stand_in_is_the_same_everywhere(diagnose):
     assert [first in item.text for item in finding.evidence] == [True, False, True]
 
 
-def test_a_credential_in_a_flipping_field_reaches_no_output(diagnose):
-    bodies = [{"spec": {"proxy": f"https://me:{SECRET}@{host}.example"}} for host in "ab"]
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda value: {"spec": {"proxy": f"https://me:{value}@proxy.example"}},
+        lambda value: {"spec": {"args": ["--user", "me", "--password", value]}},
+        lambda value: {"spec": {"command": ["login", "-p", value]}},
+        lambda value: {"spec": {"env": [{"name": "DB_PASS", "value": value}]}},
+        lambda value: {"spec": {"params": [{"key": "clientSecret", "value": value}]}},
+        lambda value: {"spec": {"header": {"name": "X-Api-Key", "value": value}}},
+        lambda value: {"spec": {"config": f"host: db\ndb_pass: {value}"}},
+        lambda value: [{"op": "replace", "path": "/spec/env/0/value", "value": value}],
+        lambda value: [{"op": "replace", "path": "/spec/args/3", "value": value}],
+    ],
+)
+def test_a_credential_in_a_flipping_field_reaches_no_output(diagnose, body):
+    bodies = [body(SECRET + writer) for writer in "ab"]
     report = diagnose({"audit.log": [event(n, ("a-0", "b-0")[n % 2], body=bodies[n % 2]) for n in range(12)]})
     assert len(only(report, "controller-fight").flips) == 2
     assert SECRET not in every_output(report)
@@ -105,3 +126,17 @@ def test_a_credential_in_a_flipping_field_reaches_no_output(diagnose):
 def test_a_redacted_path_keeps_its_layout():
     sources = [source.source for source in analyzer.analyze(case("etcd-stall"), redact=True).coverage.sources]
     assert any(re.search(r"/namespaces/namespace-\d/pods/pod-\d/.*/logs/previous\.log$", source) for source in sources)
+
+
+def test_a_credential_in_a_holder_reaches_no_output(diagnose):
+    record = {"holderIdentity": f"https://me:{SECRET}@op.example", "acquireTime": stamp(0), "renewTime": stamp(9)}
+    report = diagnose({"lease.json": {"kind": "Lease", "metadata": {"name": "lock"}, "spec": record}})
+    assert len(report.terms) == 1
+    assert SECRET not in every_output(report)
+
+
+def test_a_step_of_an_account_is_no_way_out():
+    report = report_of("etcd-stall")
+    incident = replace(report.incidents[0], account=(Step(None, f"It logged `password={SECRET}` and left."),))
+    (cleaned,) = without_credentials(replace(report, incidents=(incident,))).incidents
+    assert cleaned.account[0].text == "It logged `password=[hidden]` and left."

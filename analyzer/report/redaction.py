@@ -43,14 +43,16 @@ _LAYOUT_WORDS = re.compile(
 
 
 def without_credentials(report: Report) -> Report:
-    done: Report = map_text(
-        report, lambda field, text: text if field in _OURS or field in ("text", "manifest") else _hide(field, text)
-    )
+    done: Report = map_text(report, _hide)
     return done
 
 
 def _hide(field: str, text: str) -> str:
-    return "`".join(map(hide_credentials, text.split("`"))) if field in _PROSE else hide_credentials(text)
+    if field in _OURS or field == "manifest":
+        return text
+    # A step's `text` is prose. That of evidence is already cut at its first credential, and passes unchanged.
+    is_prose = field in _PROSE or field == "text"
+    return "`".join(map(hide_credentials, text.split("`"))) if is_prose else hide_credentials(text)
 
 
 def known_names(history: History, report: Report) -> dict[str, str]:

@@ -17,6 +17,10 @@ _SCALE_FIELDS = {"metadata.name", "metadata.namespace", "spec.replicas", "status
 _BOOKKEEPING = re.compile(
     r"(?:kind|apiVersion|@type|metadata\.(?:resourceVersion|generation|managedFields|uid|creationTimestamp|selfLink))\b"
 )
+# A JSON patch may set these by their place in a list, which does not say what they are.
+_NAMELESS = re.compile(r"\benv\.\d+\.value$|\b(?:args|command)\.(?:\d+|-)$")
+_SHORT_SECRET_OPTIONS = ("-p", "-P", "-u", "-a", "-w")
+_AFTER_SHORT_OPTION = tuple(f"[{option}]" for option in _SHORT_SECRET_OPTIONS)
 Snapshot = tuple[Observation, dict[str, str]]
 
 
@@ -45,7 +49,7 @@ def flips(writes: list[Snapshot]) -> list[Flip]:
     for path, counts in sorted(settings.items()):
         insisted = {writer: value for (writer, value), times in reversed(counts.most_common()) if times >= 2}
         if len(insisted) >= 2 and len(set(insisted.values())) >= 2:
-            private = is_sensitive(path) or path.startswith(("data.", "binaryData."))
+            private = is_sensitive(path) or _NAMELESS.search(path) or path.endswith(_AFTER_SHORT_OPTION)
             found += [
                 Flip(path, writer, HIDDEN if private else shorten(hide_credentials(insisted[writer]), 120))
                 for writer in sorted(insisted)
@@ -75,10 +79,25 @@ def _leaves(value: Any, path: str, depth: int = 0) -> Iterator[tuple[str, str]]:
         return
     if isinstance(value, dict):
         for key, child in value.items():
-            yield from _leaves(child, f"{path}.{key}" if path else key, depth + 1)
+            inner = f"{path}.{key}" if path else key
+            yield from _leaves(child, inner + _secret_name(value, path) if key == "value" else inner, depth + 1)
     elif isinstance(value, list):
         for index, child in enumerate(value):
             key = (child.get("name") or child.get("type")) if isinstance(child, dict) else None
-            yield from _leaves(child, f"{path}[{key or index}]", depth + 1)
+            yield from _leaves(child, f"{path}[{key or _secret_option(value, index) or index}]", depth + 1)
     else:
         yield path, ABSENT if value is None else value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def _secret_name(pair: dict[str, Any], path: str) -> str:
+    """The value of {"key": "password", "value": …} takes that name into its path."""
+    name = str(pair.get("name") or pair.get("key") or "")
+    return f"[{name}]" if name not in path and is_sensitive(name) else ""
+
+
+def _secret_option(arguments: list[Any], index: int) -> str:
+    """The argument after --password takes that name into its path."""
+    option = arguments[index - 1] if index else None
+    if not isinstance(option, str) or not option.startswith("-") or "=" in option:
+        return ""
+    return option if option in _SHORT_SECRET_OPTIONS or is_sensitive(option) else ""
