@@ -8,14 +8,13 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from analyzer.outputs.files import ignore_closed_stdout
+from analyzer.outputs.files import writing_to
 from analyzer.sources.stream import Progress
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        self.quiet = True
-        ignore_closed_stdout()
+        raise BrokenPipeError  # rich would exit
 
 
 def show(lines: Iterable[Text], to_stderr: bool = False) -> None:
@@ -23,7 +22,8 @@ def show(lines: Iterable[Text], to_stderr: bool = False) -> None:
     text = Text("\n").join(lines)
     if console.encoding != "utf-8":
         text.plain = text.plain.encode(console.encoding, errors="replace").decode(console.encoding)
-    console.print(text)
+    with writing_to(sys.stderr if to_stderr else sys.stdout):
+        console.print(text)
 
 
 @contextmanager

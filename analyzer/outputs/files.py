@@ -1,10 +1,13 @@
 """Writes outputs atomically, and never over an input."""
 
 import os
+import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from analyzer.model.errors import LeasehoundError
 
@@ -44,23 +47,42 @@ def write_output(target: str | Path, content: str | Iterable[str | bytes]) -> No
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".leasehound-") as scratch:
             with (partial := Path(scratch) / "partial").open("wb") as file:
                 file.writelines(pieces)
+            if path.exists():
+                _copy_access(path, partial)
             partial.replace(path)
     except OSError as error:
         raise LeasehoundError(f"{target}: cannot be written: {error.strerror}") from None
 
 
+def _copy_access(old: Path, new: Path) -> None:
+    """Who could read a report before it was overwritten still can, and nobody else."""
+    if sys.platform != "win32":
+        for owner, group in ((-1, old.stat().st_gid), (old.stat().st_uid, -1)):
+            with suppress(OSError):  # it takes membership of the group, and root for the owner
+                os.chown(new, owner, group)
+    with suppress(OSError):  # some file systems have no modes
+        shutil.copymode(old, new)
+
+
 def _to_stdout(pieces: Iterable[bytes]) -> None:
-    try:
+    with writing_to(sys.stdout):
         sys.stdout.flush()
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        ignore_closed_stdout()
 
 
-def ignore_closed_stdout() -> None:
-    """A reader such as `head` has had enough. That changes neither the other outputs nor the exit status."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+@contextmanager
+def writing_to(stream: TextIO | None) -> Iterator[None]:
+    """A full disk is an error. A reader such as `head` that has had enough is none."""
+    name = "standard output" if stream is sys.stdout else "standard error"
+    if stream is None:
+        raise LeasehoundError(f"{name}: cannot be written: it is closed")
+    try:
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise LeasehoundError(f"{name}: cannot be written: {error.strerror}") from None
 
 
 def _is_ours(path: Path) -> bool:
