@@ -1,7 +1,6 @@
 """Turns the user's inputs into plain streams, one after another."""
 
 import os
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from analyzer.model import limits
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.journal import Journal
 from analyzer.sources.compression import Expansion
+from analyzer.sources.names import is_bookkeeping, shell_word
 from analyzer.sources.stream import Blocks, Progress, Stream, printable
 from analyzer.sources.unpack import unpack
 from analyzer.sources.urls import is_url
@@ -23,7 +23,7 @@ EXPECTED = "audit logs, pod logs or dumped API objects, as files, folders or arc
 
 @dataclass(frozen=True)
 class _File:
-    name: str
+    name: str  # as the file system has it, so perhaps not printable
     path: Path | None  # None for standard input
     size: int = 0
     downloaded: bool = False
@@ -35,7 +35,7 @@ def open_inputs(inputs: Sequence[Input], journal: Journal, progress: Progress | 
     total = sum(file.size for file in files) if all(file.path for file in files) else None
     done = 0
 
-    def blocks(file: _File, expansion: Expansion) -> Iterator[bytes]:
+    def blocks(file: _File, name: str, expansion: Expansion) -> Iterator[bytes]:
         nonlocal done
         try:
             with _open(file) as handle:
@@ -46,13 +46,13 @@ def open_inputs(inputs: Sequence[Input], journal: Journal, progress: Progress | 
                         progress("Reading", done, total)
                     yield block
         except OSError as error:
-            journal.problem(file.name, f"cannot be read: {error.strerror or error}")
+            journal.problem(name, f"cannot be read: {error.strerror or error}")
 
-    for file in files:
+    for file, name in zip(files, _shown_names(files), strict=True):
         expansion = Expansion()
-        command = f"cat {shlex.quote('./' * file.name.startswith('-') + file.name)}" if file.path else "cat"
+        command = f"cat {shell_word('./' * file.name.startswith('-') + file.name)}" if file.path else "cat"
         folder = printable(file.path.absolute().parent.as_posix()) if file.path and not file.downloaded else ""
-        for stream in unpack(Stream(file.name, command, Blocks(blocks(file, expansion)), folder), expansion, journal):
+        for stream in unpack(Stream(name, command, Blocks(blocks(file, name, expansion)), folder), expansion, journal):
             journal.commands[stream.name] = stream.command
             yield stream
 
@@ -75,25 +75,24 @@ def _files(given: Input, several: bool, journal: Journal, progress: Progress | N
         raise LeasehoundError(f"{printable(text)}: no such file or folder. Expected {EXPECTED}.")
     elif (path := Path(text)).is_dir():
         root = path.resolve()
-        yield from _walk(root, root, f"{printable(root.name)}/" if several else "", journal)
+        yield from _walk(root, root, f"{root.name}/" if several else "", journal)
     else:
-        yield _File(printable(path.name), path, path.stat().st_size)
+        yield _File(path.name, path, path.stat().st_size)
 
 
 def _walk(folder: Path, root: Path, prefix: str, journal: Journal) -> Iterator[_File]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        journal.problem(prefix or ".", f"cannot be listed: {error.strerror}")
+        journal.problem(printable(prefix) or ".", f"cannot be listed: {error.strerror}")
         return
-    for entry in entries:
-        name, path = prefix + printable(entry.name), Path(entry.path)
+    for entry in (entry for entry in entries if not is_bookkeeping(entry.name)):
+        name, path = prefix + entry.name, Path(entry.path)
         if entry.is_symlink():  # the target of a link within the input is read under its own name
             if not Path(os.path.realpath(path)).is_relative_to(root):
-                journal.problem(name, "a link that leads out of the input; it was not followed")
+                journal.problem(printable(name), "a link that leads out of the input; it was not followed")
         elif entry.is_dir():
-            if entry.name not in (".git", "__MACOSX"):
-                yield from _walk(path, root, name + "/", journal)
+            yield from _walk(path, root, name + "/", journal)
         elif entry.is_file():
             yield _File(name, path, entry.stat().st_size)
 
@@ -106,9 +105,17 @@ def _distinct(files: list[_File]) -> list[_File]:
         if len(uses) == len(unique):
             break
         unique = [
-            replace(file, name=printable("/".join(file.path.resolve().parts[1:][-depth:])))
+            replace(file, name="/".join(file.path.resolve().parts[1:][-depth:]))
             if file.path and uses[file.name] > 1 and depth > file.name.count("/") + 1
             else file
             for file in unique
         ]
     return unique
+
+
+def _shown_names(files: list[_File]) -> Iterator[str]:
+    """Names that differ only in bytes that cannot be shown are numbered."""
+    uses = Counter[str]()
+    for name in (printable(file.name) for file in files):
+        uses[name] += 1
+        yield name if uses[name] == 1 else f"{name} ({uses[name]})"

@@ -1,12 +1,12 @@
 """Streams tar members. tarfile only decodes headers here: its own reader hides cuts and bad headers."""
 
 import re
-import shlex
 import tarfile
 from collections.abc import Iterator
 
 from analyzer.model import limits
 from analyzer.model.journal import Journal
+from analyzer.sources.names import shell_word
 from analyzer.sources.stream import Blocks, Stream, printable
 
 _BLOCK = tarfile.BLOCKSIZE
@@ -31,14 +31,14 @@ def tar_members(archive: Stream, journal: Journal) -> Iterator[Stream]:
             journal.problem(archive.name, "a tar header is larger than 1 MiB; the rest of the archive was refused")
             return
         else:
-            path, size = printable(extended.get("path", header.name)), int(extended.get("size", header.size))
+            path, size = extended.get("path", header.name), int(extended.get("size", header.size))
             extended = {}
-            name = f"{archive.name}!{path.removeprefix('./')}"
+            name = f"{archive.name}!{printable(path).removeprefix('./')}"
             content = _content(archive.blocks, size, name, journal)
             if header.type == tarfile.GNUTYPE_SPARSE:
                 journal.problem(name, "sparse tar members are not read")
             elif header.isreg():
-                yield Stream(name, f"{archive.command} | tar -xOf - -- {shlex.quote(path)}", Blocks(content))
+                yield Stream(name, f"{archive.command} | tar -xOf - -- {shell_word(path)}", Blocks(content))
             for _ in content:
                 pass
     if not closed:
@@ -47,14 +47,14 @@ def tar_members(archive: Stream, journal: Journal) -> Iterator[Stream]:
 
 def _header(block: bytes) -> tarfile.TarInfo | None:
     try:
-        header = tarfile.TarInfo.frombuf(block, "utf-8", "replace")
+        header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
     except tarfile.HeaderError:
         return None
     return header if header.size >= 0 else None
 
 
 def _extension(header: tarfile.TarInfo, data: bytes) -> dict[str, str]:
-    text = data.decode(errors="replace")
+    text = data.decode(errors="surrogateescape")
     if header.type == tarfile.GNUTYPE_LONGNAME:
         return {"path": text.partition("\0")[0]}
     records = re.findall(r"^\d+ (path=.*|size=[0-9]{1,18})$", text, re.MULTILINE)

@@ -1,21 +1,24 @@
 """Streams zip members. The index is at the end, so the archive is first spooled to an unnamed temporary file."""
 
 import lzma
-import shlex
 import stat
 import struct
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
 from analyzer.model import limits
+from analyzer.model.errors import LeasehoundError
 from analyzer.model.journal import Journal
 from analyzer.sources.compression import Expansion
-from analyzer.sources.stream import Blocks, Stream
+from analyzer.sources.names import shell_word
+from analyzer.sources.stream import Blocks, Stream, printable
 
 _ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, RuntimeError, ValueError, struct.error)
+_UTF8_NAME = 0x800
 _LOCAL_HEADER = struct.Struct("<4s2xHH4x4xI4xHH")
 
 
@@ -25,12 +28,16 @@ def is_zip(head: bytes) -> bool:
 
 def zip_members(archive: Stream, expansion: Expansion, journal: Journal) -> Iterator[Stream]:
     with tempfile.SpooledTemporaryFile(16 * limits.MIB) as spool:
-        for block in archive.blocks:
-            spool.write(block)
+        try:
+            for block in archive.blocks:
+                spool.write(block)
+        except OSError as error:
+            raise LeasehoundError(f"{archive.name}: cannot be spooled to a temporary file: {error.strerror}") from None
+        index = None
         try:
             index = zipfile.ZipFile(spool)
             members = (
-                (info.filename, _content(index, info))
+                (_path(info), _content(index, info))
                 for info in index.infolist()
                 if info.file_size and not stat.S_ISLNK(info.external_attr >> 16)
             )
@@ -40,9 +47,19 @@ def zip_members(archive: Stream, expansion: Expansion, journal: Journal) -> Iter
             )
             members = (member for member in _without_index(spool))
         for path, content in members:
-            name = f"{archive.name}!{path.removeprefix('./')}"
-            command = f"{archive.command} | bsdtar -xOf - -- {shlex.quote(path)}"
-            yield Stream(name, command, Blocks(_guarded(content, name, expansion, journal)))
+            name = f"{archive.name}!{printable(path).removeprefix('./')}"
+            command = f"{archive.command} | bsdtar -xOf - -- {shell_word(path)}"
+            guarded = _guarded(content, name, expansion, journal)
+            yield Stream(name, command, Blocks(guarded))
+            if index is None:  # the next header is found only by reading up to it
+                deque(guarded, maxlen=0)
+
+
+def _path(info: zipfile.ZipInfo) -> str:
+    """zipfile takes a name that is not marked as UTF-8 for DOS text. Other tools take its bytes as they are."""
+    if info.flag_bits & _UTF8_NAME or info.filename != info.orig_filename:
+        return info.filename
+    return info.filename.encode("cp437").decode(errors="surrogateescape")
 
 
 def _guarded(content: Iterator[bytes], name: str, expansion: Expansion, journal: Journal) -> Iterator[bytes]:
@@ -72,7 +89,7 @@ def _without_index(spool: IO[bytes]) -> Iterator[tuple[str, Iterator[bytes]]]:
     blocks = Blocks(iter(lambda: spool.read(limits.MIB), b""))
     while len(header := blocks.exactly(_LOCAL_HEADER.size)) == _LOCAL_HEADER.size and is_zip(header):
         _, flags, method, size, name_size, extra_size = _LOCAL_HEADER.unpack(header)
-        path = blocks.exactly(name_size + extra_size)[:name_size].decode(errors="replace")
+        path = blocks.exactly(name_size + extra_size)[:name_size].decode(errors="surrogateescape")
         content = _inflate(blocks) if method == zipfile.ZIP_DEFLATED else _stored(blocks, size)
         yield path, content
         if next(content, None) is not None:  # left unread, so the next header cannot be found

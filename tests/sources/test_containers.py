@@ -127,3 +127,8 @@ def test_sources_of_several_inputs_are_told_apart(tmp_path):
     write(tmp_path, {"a/audit.log": AUDIT, "b/audit.log": AUDIT, os.fsdecode(b"c/odd\xff"): AUDIT})
     report = analyzer.analyze(tmp_path / "a/audit.log", tmp_path / "b/audit.log", tmp_path / "c", tmp_path / "a")
     assert [source.source for source in report.coverage.sources] == ["a/audit.log", "b/audit.log", "c/odd\ufffd"]
+
+
+def test_a_skipped_member_does_not_end_a_zip_without_an_index(diagnose):
+    data = zipped({"picture": b"\x01\x02" * (2 << 20), "audit": AUDIT})
+    assert diagnose({"cut.zip": data[:-30]}).coverage.audit_events == EVENTS
