@@ -148,6 +148,7 @@ def test_only_the_value_goes(text, shown):
         'failed to sync secret: secret "tls2" not found',
         'secret=shop/tls-cert Secret="shop/tls" secret="builder-dockercfg-x7k2p" pullSecret: pull-secret',
         '"Secret":{"name":"tls","namespace":"shop"} secrets: [etcd-peer-0 etcd-all-certs-3]',
+        "Syncing secrets: [{client-cert-key false} {csr-signer false}]",
         'key="shop/main" key=node-role.kubernetes.io/master key="shop/op-6c7d8f9b54-b7w4x"',
         "secretName: tls tokenExpirationSeconds=3600 automountServiceAccountToken: false --token-file /var/run/token",
         '--password-stdin --anonymous-auth=false --tls-private-key=/etc/tls/tls.key password="" token: <nil>',

@@ -21,7 +21,7 @@ class ZlibDecompressor:
 
 
 GzipDecompressor: Callable[[], Any]
-GzipError: type[Exception]
+GzipError: Any
 try:
     from isal import igzip_lib
 except ImportError:

@@ -13,7 +13,8 @@ HIDDEN = "[hidden]"
 
 
 def hide_credentials(text: str) -> str:
-    pieces, shown_from = [], 0
+    pieces: list[str] = []
+    shown_from = 0
     for start, end in _spans(text):
         if start > shown_from or not pieces:
             pieces += [text[shown_from:start], HIDDEN]

@@ -7,7 +7,7 @@ from analyzer.model.credentials.keys import STEMS, Secrecy, secrecy_of
 from analyzer.model.credentials.values import LINE_BREAK, QUOTE, Tie, credential_at
 
 _LONGEST_KEY = 80
-_REST_OF_KEY = re.compile(rf"(?:{'|'.join(STEMS)})[\w.-]*")
+_REST_OF_KEY = re.compile(rf"(?:{STEMS})[\w.-]*")
 _START_OF_KEY = re.compile(r"[\w.-]*")  # matched backwards
 _GLUED_TO_KEY = re.compile(r"(?<=\\)[nt]|(?<=%)[\dA-F]{2}|-D")  # an escape, or Java's option
 _SEPARATOR = re.compile(

@@ -14,8 +14,7 @@ class Secrecy(IntEnum):
 
 
 # Every key that is a secret holds one of these.
-STEMS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "cookie", "sess", "sig", "jwt", "psk", "salt", "sas")
-STEMS += ("bearer", "kubeconfig", "dockerc")
+STEMS = "pass|pw|secret|token|key|auth|cred|cookie|sess|sig|jwt|psk|salt|sas|bearer|kubeconfig|dockerc"
 
 # The patterns see a key as lower-case words joined by blanks.
 _KEY_KINDS = (

@@ -82,9 +82,13 @@ def _end_of_nested(text: str, start: int) -> int:
 def _holds_values(nested: str, secrecy: Secrecy) -> bool:
     """Not a pointer to a Secret, a list of names, or a list of errors."""
     items = re.findall(r"[\w./:+=-]+", nested[:400])
-    if secrecy is not Secrecy.SURE and (all(map(_NAME.fullmatch, items)) or _ERROR_LIST.match(nested)):
+    if secrecy is not Secrecy.SURE and (all(map(_is_name_or_flag, items)) or _ERROR_LIST.match(nested)):
         return False
     return not _REFERENCE.match(nested) or "value" in nested.lower()
+
+
+def _is_name_or_flag(item: str) -> bool:
+    return bool(_NAME.fullmatch(item) or _NOTHING.fullmatch(item))
 
 
 def _is_credential(value: str, secrecy: Secrecy, tie: Tie, quoted: bool) -> bool:
