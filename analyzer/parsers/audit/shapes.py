@@ -22,6 +22,14 @@ _AKS_COLUMNS = {"AuditId": "auditID", "RequestUri": "requestURI", "SourceIps": "
     "RequestReceivedTime": "requestReceivedTimestamp",
     "StageReceivedTime": "stageTimestamp",
 }
+_GKE_METHOD = re.compile(r"io\.k8s\..*|[a-z0-9.-]+\.v\d\w*\.[a-z.]+\.(?:get|list|watch|create|update|patch|delete\w*)")
+_GKE_DRY_RUN = "command.gke.io/dryRun"
+# Only the first levels of a flattened key are split: the last may hold dots itself.
+_FLATTENED = re.compile(
+    r"(user|objectRef|responseStatus|annotations|protoPayload|operation|labels)\."
+    r"(?:(extra|authenticationInfo|requestMetadata|status)\.)?(.+)"
+)
+_SLASHED_DATE = re.compile(r"\d\d?/\d\d?/\d")
 _METHODS = {"GET": "get", "POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 
 
@@ -32,10 +40,14 @@ class Malformed(ValueError):
 def shape_of(value: Json) -> str | None:
     if "auditID" in value and ("verb" in value or "stage" in value):
         return "kubernetes"
-    if "AuditId" in value and "Verb" in value:
+    if "Verb" in value and ("AuditId" in value or "RequestUri" in value):
         return "aks"
-    payload = value.get("protoPayload")
-    return "gke" if isinstance(payload, dict) and str(payload.get("methodName")).startswith("io.k8s.") else None
+    if isinstance(payload := value.get("protoPayload"), dict):
+        service, method = payload.get("serviceName"), payload.get("methodName")
+    else:
+        service, method = value.get("protoPayload.serviceName"), value.get("protoPayload.methodName")
+    # The method starts with the reversed API group, which for a custom resource may be anything.
+    return "gke" if service == "k8s.io" or (method and not service and _GKE_METHOD.fullmatch(str(method))) else None
 
 
 def audit_id(value: Json) -> str:
@@ -49,6 +61,8 @@ def canonical(value: Json) -> bytes:
     target = _get(event, "objectRef", dict) or _target(uri)
     times = (event.get("stageTimestamp"), event.get("requestReceivedTimestamp"), event.get("timestamp"))
     done = _time(*times, (_get(event, "metadata", dict) or {}).get("creationTimestamp"))
+    if not done and any(_SLASHED_DATE.match(str(time)) for time in times):
+        raise Malformed("its date does not say its zone, or which number is the day; export times as ISO 8601")
     if not (done and _get(event, "verb", str)):
         raise Malformed("it has no verb or no readable time")
     code = status.get("code")
@@ -106,46 +120,56 @@ def _caller(user: Json) -> Json:
 
 
 def _from_aks(row: Json) -> Json:
-    """Exports turn dynamic columns into JSON text."""
-    return {
-        _AKS_COLUMNS.get(column, column[:1].lower() + column[1:]): (
-            embedded_json(cell) if isinstance(cell, str) and cell[:1] in "{[" else cell
-        )
-        for column, cell in row.items()
-    }
+    event = {_AKS_COLUMNS.get(name, name[:1].lower() + name[1:]): _aks_cell(cell) for name, cell in row.items()}
+    return event | {"timestamp": event.get("timeGenerated")}
+
+
+def _aks_cell(cell: Any) -> Any:
+    """Exports turn dynamic columns into JSON text, and the CLI prints null as None."""
+    if cell in ("", "None", "null"):
+        return None
+    if not (isinstance(cell, str) and cell[0] in "{["):
+        return cell
+    value = embedded_json(cell)
+    return cell if value is None else value  # a cut cell stays text, which is the wrong type
 
 
 def _from_gke(entry: Json) -> Json:
-    payload = entry["protoPayload"]
+    entry = _unflattened(entry)
+    payload, labels = (_get(entry, key, dict) or {} for key in ("protoPayload", "labels"))
     client, status, caller = (_get(payload, k, dict) or {} for k in ("requestMetadata", "status", "authenticationInfo"))
     operation = _get(entry, "operation", dict) or {}
-    path, grpc = _get(payload, "resourceName", str) or "", _get(status, "code", int) or 0
-    verb = payload["methodName"].rpartition(".")[2]
+    path, grpc = _get(payload, "resourceName", str) or "", str(status.get("code") or 0)
+    if not re.fullmatch(r"[0-9]{1,2}", grpc):
+        raise Malformed("its field code has the wrong type")
+    verb = (_get(payload, "methodName", str) or "").rpartition(".")[2]
+    first, last = (str(operation.get(key)).lower() == "true" for key in ("first", "last"))
     if verb == "create":  # the name is sometimes repeated, where a subresource would stand
         path = re.sub(r"(/[^/]+)\1$", r"\1", path)
+    uri = "/api/" + path[5:] if path.startswith("core/") else "/apis/" + path
     return {
         "auditID": operation.get("id") or entry.get("insertId"),
-        "stage": "ResponseStarted" if operation.get("first") and not operation.get("last") else None,
-        "requestURI": "/api/" + path[5:] if path.startswith("core/") else "/apis/" + path,
+        "stage": "ResponseStarted" if first and not last else None,
+        "requestURI": uri + "?dryRun=All" if _dotted(labels, _GKE_DRY_RUN) else uri,
         "verb": verb,
         "user": {"username": caller.get("principalEmail")},
         "sourceIPs": [client.get("callerIp")],
         "userAgent": client.get("callerSuppliedUserAgent"),
-        "responseStatus": {"code": _GRPC.get(grpc, 500), "message": status.get("message") if grpc else None},
+        "responseStatus": {"code": _GRPC.get(int(grpc), 500), "message": status.get("message") if int(grpc) else None},
         "requestObject": payload.get("request"),
         "stageTimestamp": entry.get("timestamp"),
-        "annotations": entry.get("labels"),
+        "annotations": labels,
     }
 
 
 def _unflattened(event: Json) -> Json:
-    """Some shippers join nested keys with dots. Only the first levels are split: the last may hold dots itself."""
+    """Some shippers join nested keys with dots."""
     nested = dict(event)
     for key, value in event.items():
-        if match := re.fullmatch(r"(user|objectRef|responseStatus|annotations)\.(extra\.)?(.+)", key):
+        if match := value != "" and _FLATTENED.fullmatch(key):
             parent = nested[match[1]] = dict(_get(nested, match[1], dict) or {})
             if match[2]:
-                parent["extra"] = {**(_get(parent, "extra", dict) or {}), match[3]: value}
+                parent[match[2]] = {**(_get(parent, match[2], dict) or {}), match[3]: value}
             else:
                 parent[match[3]] = value
     return nested
