@@ -12,12 +12,16 @@ class Journal:
     commands: dict[str, str] = field(default_factory=dict)
     records: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and content
     _problems: dict[tuple[str, str], tuple[int, int | None]] = field(default_factory=dict)
+    _openings: dict[str, int] = field(default_factory=dict)
     _doubtful: set[str] = field(default_factory=set)
 
     def problem(self, source: str, message: str, line: int | None = None, times: int = 1) -> None:
         """Repeats of one message in one source are counted, not listed."""
         before, first_line = self._problems.get((source, message), (0, line))
         self._problems[source, message] = before + times, min(first_line, line) if first_line and line else line
+
+    def has_problem(self, source: str) -> bool:
+        return any(named == source for named, _ in self._problems)
 
     def doubt(self, source: str) -> None:
         self._doubtful.add(source)
@@ -27,6 +31,18 @@ class Journal:
 
     def total(self, content: str) -> int:
         return sum(number for (_, kind), number in self.records.items() if kind == content)
+
+    def note_opening(self, source: str, head: bytes) -> None:
+        self._openings[source] = hash(head)
+
+    def repeated(self, content: str) -> int:
+        """The records in second copies. Files that open alike are one file, of which the longest copy counts."""
+        longest: dict[int | str, int] = {}
+        for (source, kind), number in self.records.items():
+            if kind == content:
+                opening = self._openings.get(source, source)
+                longest[opening] = max(longest.get(opening, 0), number)
+        return self.total(content) - sum(longest.values())
 
     @property
     def problems(self) -> tuple[Problem, ...]:

@@ -8,7 +8,16 @@ from functools import partial
 import polars as pl
 
 from analyzer.model.rule import Pattern
-from analyzer.parsers.audit.decode import Decoded, Interest, decode_events, decode_lines, events_in, may_hold_events
+from analyzer.parsers.audit.decode import (
+    CUT_EVENT,
+    Decoded,
+    Interest,
+    decode_events,
+    decode_lines,
+    events_in,
+    is_cut_event,
+    may_hold_events,
+)
 from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
 from analyzer.parsers.logs.parser import LogParser
@@ -16,15 +25,22 @@ from analyzer.parsers.logs.rows import telling_rows
 from analyzer.parsers.objects import is_object, read_object, termination_logs
 from analyzer.parsers.pod_table import pods_in_tables
 from analyzer.parsers.pool import OrderedPool
-from analyzer.records.documents import Document, csv_documents, json_documents, yaml_documents
+from analyzer.records.csv_documents import csv_documents
+from analyzer.records.documents import Document
 from analyzer.records.encoding import as_utf8
 from analyzer.records.envelopes import Json, Text, TooDeep, unwrap
+from analyzer.records.json_documents import json_documents
 from analyzer.records.lines import chunks, split_lines
-from analyzer.records.sniff import HEAD_BYTES, Layout, sniff
+from analyzer.records.sections import Section, sections
+from analyzer.records.signs import is_mostly_fields, shows_audit_events, shows_objects
+from analyzer.records.sniff import HEAD_BYTES, Layout, sniff_file
+from analyzer.records.yaml_documents import yaml_documents
 from analyzer.sources.layouts import origin_of
 from analyzer.sources.stream import Stream
 
 _BATCH = 4096
+_UNREAD_EVENTS = "it seems to hold audit events, but in a form that cannot be read; export them as JSON"
+_UNREAD_OBJECTS = "it seems to hold API objects, but in a form that cannot be read; dump them with -o json or -o yaml"
 
 
 def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
@@ -47,25 +63,39 @@ class _File:
     def __init__(self, stream: Stream, harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
         self._stream, self._harvest, self._interest, self._patterns = stream, harvest, interest, patterns
         self._name, self._journal = stream.name, harvest.journal
-        self._log = LogParser(stream.name, origin_of(stream.name, stream.folder), patterns)
+        self._origin = origin_of(stream.name, stream.folder)
+        self._log = LogParser(stream.name, self._origin, patterns)
         self._lines_read = self._log_lines = 0
         self._strays: list[int] = []
+        self._has_yaml = False
 
     def read(self, pool: OrderedPool) -> None:
-        blocks, name, journal = as_utf8(self._stream.blocks), self._name, self._journal
-        layout = sniff(blocks.peek(HEAD_BYTES))
-        if layout is Layout.LINES:
+        blocks = as_utf8(self._stream.blocks)
+        head = blocks.peek(HEAD_BYTES)
+        self._journal.note_opening(self._name, head)
+        if (unreadable := sniff_file(head)) is Layout.REMOVED:
+            self._journal.problem(
+                self._name, "a secret scanner removed this file's content, so its evidence is missing"
+            )
+        for section in () if unreadable else sections(blocks, is_pod_log=self._origin.bundled):
+            self._section(section, pool)
+        pool.submit(lambda: None, lambda _: self._finish(head, is_markup=unreadable is Layout.MARKUP))
+
+    def _section(self, section: Section, pool: OrderedPool) -> None:
+        blocks, name, journal, line = section.blocks, self._name, self._journal, section.first_line
+        if line > 1:
+            pool.drain()
+        self._lines_read = line - 1
+        self._has_yaml |= section.layout is Layout.YAML
+        if section.layout is Layout.LINES:
             for chunk in chunks(blocks, name, journal):
                 pool.submit(partial(self._scan, chunk), self._take)
-        elif layout is Layout.JSON:
-            self._documents(json_documents(blocks, name, journal))
-        elif layout is Layout.YAML:
-            self._documents(yaml_documents(blocks, self._harvest.wanted_yaml, name, journal))
-        elif layout is Layout.CSV:
-            self._documents(csv_documents(blocks, name, journal))
-        elif layout is Layout.REMOVED:
-            journal.problem(name, "a secret scanner removed this file's content, so its evidence is missing")
-        pool.submit(lambda: None, lambda _: self._finish())
+        elif section.layout is Layout.JSON:
+            self._documents(json_documents(blocks, name, journal, line))
+        elif section.layout is Layout.YAML:
+            self._documents(yaml_documents(blocks, self._harvest.wanted_yaml, name, journal, line))
+        else:
+            self._documents(csv_documents(blocks, name, journal, line))
 
     def _scan(self, chunk: list[bytes]) -> _Chunk:
         """The heavy part, which runs on any thread."""
@@ -112,12 +142,14 @@ class _File:
             self._lines_read = document.line - 1
             self._take(self._scan([document.text.encode(errors="replace")]))
             return
-        for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value)):
+        for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value), document.labels):
             if isinstance(payload, dict) and not shape_of(payload):
                 self._harvest.hear_object(self._stream, payload, document)
                 self._object(payload)
             elif event := next(iter(events_in([payload])), None):
                 yield document.locate(audit_id(event), whole_record=True), event
+            elif is_cut_event(payload):
+                self._journal.problem(self._name, CUT_EVENT, document.line)
             elif isinstance(payload, Text) and self._patterns:
                 self._log_lines += 1
                 line, quote = document.quote(json.dumps(payload.text.strip(), ensure_ascii=False)[1:-1])
@@ -140,7 +172,7 @@ class _File:
             self._harvest.add_audit(decoded, self._name, 0)
             events.clear()
 
-    def _finish(self) -> None:
+    def _finish(self, head: bytes, is_markup: bool) -> None:
         records = self._journal.records
         if self._log.recognised:
             records[self._name, LOG] += self._log_lines
@@ -148,10 +180,27 @@ class _File:
         elif self._strays and self._patterns:
             message = "a line is not an audit event, and was skipped"
             self._journal.problem(self._name, message, self._strays[0], len(self._strays))
-        if not any(records[self._name, content] for content in (AUDIT, LOG, OBJECTS)):
-            records[self._name, OTHER] = 0
+        if not any(records[self._name, content] for content in (AUDIT, OBJECTS)):
+            self._note_unread(head.decode(errors="replace"), is_markup)
+            if not records[self._name, LOG]:
+                records[self._name, OTHER] = 0
+
+    def _note_unread(self, head: str, is_markup: bool) -> None:
+        """A file that looks like evidence and gave none must not pass for read."""
+        if self._journal.has_problem(self._name):
+            return
+        # A page or a log may quote objects, and YAML of kinds that no rule needs is passed over on purpose.
+        excused = is_markup or self._has_yaml or self._origin.bundled or not self._patterns
+        if shows_audit_events(head):
+            self._journal.problem(self._name, _UNREAD_EVENTS)
+        elif not excused and shows_objects(head) and (not self._log.recognised or is_mostly_fields(head)):
+            self._journal.problem(self._name, _UNREAD_OBJECTS)
 
 
 def _is_decoration(text: str) -> bool:
     """What surrounds a paste: a prompt, a comment, a code fence."""
-    return not text.strip() or text.lstrip().startswith(("#", "%", "```", "PS ", "[", "]")) or "$ " in text[:60]
+    return (
+        not text.strip()
+        or text.lstrip().startswith(("#", "%", "```", "PS ", "[", "]", "Warning: "))
+        or "$ " in text[:60]
+    )

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from analyzer.model.journal import Journal
 from analyzer.sources.stream import Blocks
 
 _MARKS = (
@@ -24,6 +25,15 @@ def as_utf8(blocks: Blocks) -> Blocks:
     if b"\n" not in head and b"\r" in head[:-1]:
         return Blocks(block.replace(b"\r", b"\n") for block in blocks)
     return blocks
+
+
+def decoded(blocks: Blocks, source: str, journal: Journal) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    for block in blocks:
+        text = decoder.decode(block)
+        if text.count("\ufffd") > block.count("\ufffd".encode()):
+            journal.problem(source, "bytes that are not UTF-8 were replaced")
+        yield text
 
 
 def is_binary(head: bytes) -> bool:

@@ -35,6 +35,7 @@ _ORIGIN_KEYS = {
 }
 _LABEL_KEYS = ("kubernetes", "labels", "stream", "resource")
 AUDIT_MARKS = ("auditID", "AuditId", "protoPayload", "AUDIT: id=", '"awslogs"')
+_STANDS_ALONE = re.compile("|".join([r"^.{0,60}\d\d:\d\d:\d\d", *AUDIT_MARKS]))  # needs no label to be evidence
 
 
 class TooDeep(ValueError):
@@ -64,7 +65,7 @@ def unwrap(
         elif len(value) in (2, 3) and isinstance(value[1], str) and str(value[0]).isdigit():
             children = [{"time": value[0], "line": value[1]}]  # Loki
         else:
-            children = value
+            children = [_with_events(item) for item in value]
     elif isinstance(value, dict):
         if is_payload(value):
             yield value
@@ -75,16 +76,35 @@ def unwrap(
             if any(mark in text for mark in AUDIT_MARKS) and (inner := embedded_json(text)) is not None:
                 children = [inner]
             elif not any(isinstance(child, dict) and is_payload(child) for child in children):
-                if "time" in labels or "pod" in labels or "AUDIT: id=" in text:
+                if "time" in labels or "pod" in labels or _STANDS_ALONE.search(text):
                     yield Text(text, labels)
                 return
         elif isinstance(value.get("awslogs"), dict):
             children = [_lambda_payload(value["awslogs"].get("data"))]
-        elif isinstance(value.get("msg"), str):
-            yield Text(orjson.dumps(value).decode(), labels)
+        elif isinstance(value.get("msg"), str) and not _with_events(value["msg"]):
+            yield Text(_as_line(value), labels)
             return
+        elif isinstance(value.get("columns"), list) and isinstance(value.get("rows"), list):  # Azure's query API
+            names = [str(column.get("name") if isinstance(column, dict) else column) for column in value["columns"]]
+            children = [dict(zip(names, row, strict=False)) for row in value["rows"] if isinstance(row, list)]
+        else:
+            children = [_with_events(child) for child in value.values()]
     for child in children:
         yield from unwrap(child, is_payload, labels, depth + 1)
+
+
+def _with_events(item: Any) -> Any:
+    """A container as it is, and of a string, under whatever key, the audit events that it holds as JSON."""
+    if isinstance(item, str):
+        return embedded_json(item) if '"auditID"' in item else None
+    return item
+
+
+def _as_line(value: Json) -> str:
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # nested too deep, or with invalid text or a huge number
+        return str(value["msg"]).encode(errors="replace").decode()
 
 
 def envelope_text(value: Json) -> str | None:

@@ -1,9 +1,10 @@
-"""Tells from its first bytes how a file is laid out."""
+"""Tells from its first bytes how a text is laid out."""
 
 import re
 from enum import Enum, auto
 
 from analyzer.records.encoding import is_binary
+from analyzer.records.signs import PROTOBUF
 
 HEAD_BYTES = 1 << 16
 
@@ -14,33 +15,59 @@ class Layout(Enum):
     YAML = auto()
     CSV = auto()
     REMOVED = auto()
+    MARKUP = auto()
     OTHER = auto()
 
 
-_PREAMBLE = re.compile(rb"(?:[ \t]*(?:(?:[$#%>\xe2]|```|PS |\[?[\w.-]+@[\w.-]+)[^\n]*)?\r?\n){0,20}[ \t]*")
-_OWN_OUTPUT = re.compile(rb'(?i:<!doctype html|<html|<\?xml)|<!-- leasehound|\{\s*"schema_version"')
-_YAML = re.compile(rb"(?:---|%YAML|- apiVersion:|(?:apiVersion|kind|items|metadata|insertId):)(?:\s|$)")
+# What surrounds a paste: a prompt, a comment, a code fence, kubectl's warning.
+DECORATION = rb"(?:[$#%>\xe2]|```|PS |\[?[\w.-]+@[\w.-]+|Warning: )"
+_PREAMBLE = re.compile(rb"(?:[ \t]*+(?:%s[^\n]*)?\r?\n)*+[ \t]*" % DECORATION)
+_MARKUP = re.compile(rb'(?i:<!doctype html|<html|<\?xml)|<!-- leasehound|\{\s*"schema_version"')
+_YAML = re.compile(rb"(?:---|%YAML|(?:- +)?(?:apiVersion|kind|items|metadata|insertId):)(?:\s|$)")
+_YAML_KEY = re.compile(rb"(?m)^[ -]*(?:apiVersion|kind|insertId): ")
 _JSON = re.compile(rb'[\[{\s]*[\[{][ \t]*\r?\n|\[\s*[{\]]|\{"[^\n]*[\[{,][ \t]*\r?\n\s+["{]')
+_LIST = re.compile(
+    rb'\{(?:(?!"(?:msg|level|auditID)":)[^\n]){0,400}?'
+    rb'"(?:items|events|logEvents|records|results?|resourceLogs|hits|tables|entries)"\s*:\s*\['
+)
+_OBJECT = re.compile(
+    rb'\{\s*(?:"type": ?"[A-Z]+", ?"object": ?\{\s*)?"(?:apiVersion|kind)"\s*:(?![^\n]*audit\.k8s\.io/)[^\n]*"metadata"'
+)
 _ONE_LINE_JSON = re.compile(rb'\{\s*"[^\n]*$')
-_LIST = re.compile(rb'\{[^\n]{0,400}?"(?:items|events|logEvents|records|results?|resourceLogs|hits)"\s*:\s*\[')
-_OBJECT = re.compile(rb'\{\s*"(?:apiVersion|kind)"\s*:(?![^\n]*audit\.k8s\.io)[^\n]*"metadata"')
-_COLUMN = rb'"?(?:@?message|_raw|log_s|line|log|LogMessage|AuditId|textPayload)"?'
-_CSV = re.compile(rb'(?:"?[\w@. \[\]/-]*"?[,;])*' + _COLUMN + rb'(?:[,;]"?[\w@. \[\]/-]*"?)*\r?\n', re.IGNORECASE)
+_AUDIT_COLUMNS = rb"AuditId|RequestUri|protoPayload\.methodName"
+_TEXT_COLUMNS = rb"@?message|_raw|log_s|line|log|LogMessage|textPayload"
+_CELL = rb'"?[\w@. \[\]/-]*+"?'
+_CSV = re.compile(  # log lines between tabs are not quoted, and are read as lines
+    rb'(?:(?=[^\t\n]*\n)(?:%s[,;])*"?(?:%s)"?|(?:%s[,;\t])*"?(?:%s)"?)(?:[,;\t]%s)*\r?\n'
+    % (_CELL, _TEXT_COLUMNS, _CELL, _AUDIT_COLUMNS, _CELL),
+    re.IGNORECASE,
+)
 
 
-def sniff(head: bytes) -> Layout:
+def sniff_file(head: bytes) -> Layout | None:
+    """The layouts in which no part of a file is read."""
     if head.lstrip().startswith(b"This file contained potentially sensitive information"):
         return Layout.REMOVED
-    preamble = _PREAMBLE.match(head)
-    start = head[preamble.end() :] if preamble else head
-    if is_binary(head) or _OWN_OUTPUT.match(start) or not head.strip():
+    if is_binary(head) or head.startswith(PROTOBUF.encode()):
         return Layout.OTHER
-    if _YAML.match(start) and re.search(rb"(?m)^[ -]*(?:apiVersion|kind|insertId): ", start):
+    return Layout.MARKUP if _MARKUP.match(head, preamble_size(head)) else None
+
+
+def preamble_size(head: bytes) -> int:
+    match = _PREAMBLE.match(head)
+    return match.end() if match else 0
+
+
+def sniff(start: bytes) -> Layout:
+    if _YAML.match(start) and _YAML_KEY.search(start):
         return Layout.YAML
     if _JSON.match(start[:4096]) or _LIST.match(start) or _OBJECT.match(start):
         return Layout.JSON
-    if _ONE_LINE_JSON.match(start) and re.search(rb'\}\s*\{\s*"', start):  # documents joined without line breaks
+    # A document that may be longer than any line, or several joined without line breaks.
+    if _ONE_LINE_JSON.match(start) and (_is_long_export(start) or re.search(rb'\}\s*\{\s*"', start)):
         return Layout.JSON
-    if _CSV.match(start[:2048]):
-        return Layout.CSV
-    return Layout.LINES
+    return Layout.CSV if _CSV.match(start[:8192]) else Layout.LINES
+
+
+def _is_long_export(start: bytes) -> bool:
+    return len(start) > HEAD_BYTES // 2 and start.count(b'"auditID"') != 1

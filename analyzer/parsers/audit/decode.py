@@ -4,6 +4,7 @@ Lines in kube-apiserver's own form are filtered as text, and only the rest is de
 decoded. Whatever is left, and whatever polars refuses, is rewritten by orjson into the first form.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -15,6 +16,8 @@ from analyzer.records.envelopes import AUDIT_MARKS, Json, Text, TooDeep, embedde
 from analyzer.records.prefixes import ANSI
 
 _NATIVE = '{"kind":"Event","apiVersion":"audit.k8s.io/'
+_EVENT_KEYS = re.compile(r'"auditID\\*" ?:.*"(?:stage|requestURI)\\*" ?:')
+CUT_EVENT = "an audit line is cut or is not valid JSON, and was skipped"
 
 
 @dataclass(frozen=True)
@@ -88,20 +91,25 @@ def events_in(payloads: Iterable[Json | Text]) -> Iterable[Json]:
             yield event | {"shape": "legacy"}
 
 
+def is_cut_event(payload: Json | Text) -> bool:
+    """Text that is left after unwrapping did not decode. Log services cut long lines."""
+    return isinstance(payload, Text) and bool(_EVENT_KEYS.search(payload.text))
+
+
 def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result: Decoded) -> list[int]:
     events: list[tuple[int, Json]] = []
     others = []
     for line, text in lines:
         value = embedded_json(ANSI.sub("", text) if "\x1b" in text else text)
         try:
-            payloads = [Text(text)] if value is None else unwrap(value, lambda item: bool(shape_of(item)))
+            payloads = [Text(text)] if value is None else list(unwrap(value, lambda item: bool(shape_of(item))))
             found = [(line, event) for event in events_in(payloads)]
         except TooDeep as error:
             result.damage.append((str(error), line))
             continue
         events += found
-        if not found and (_NATIVE in text or (value is None and '"auditID"' in text and '"stage"' in text)):
-            result.damage.append(("an audit line is cut or is not valid JSON, and was skipped", line))
+        if any(map(is_cut_event, payloads)) or (not found and _NATIVE in text):
+            result.damage.append((CUT_EVENT, line))
         elif not found and " AUDIT: " not in text:
             others.append(line)
     decode_events(events, interest, result)

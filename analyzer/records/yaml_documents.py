@@ -1,0 +1,88 @@
+"""Reads YAML as a terminal leaves it: among warnings and prompts, and one command's output after another's."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml_rs
+
+from analyzer.model import limits
+from analyzer.model.journal import Journal
+from analyzer.records.documents import Document
+from analyzer.records.encoding import decoded
+from analyzer.records.sniff import DECORATION
+from analyzer.sources.stream import Blocks
+
+_LEVEL = rb"(?:error|warn(?:ing)?|info|debug|fatal|panic):"
+_OWN_LINE = rb"[\s#]|-[\s-]|\.\.\.|(?!%s)[\"']?[a-z@][\w.-]*[\"']?:(?:\s|\Z)" % _LEVEL
+_GOES_ON = rb"[ \t]+[\w\"'-]|- |(?:kind: \w*List|metadata:|spec:|status:)\s"
+# A line that is no YAML ends it, unless the document goes on below.
+END_OF_YAML = re.compile(rb"\n(?!%s|\Z)(?![^\n\[{][^\n]*\n(?:%s))" % (_OWN_LINE, _GOES_ON))
+
+_STRAY = re.compile(rb"\n(?:%s|%s|[IWEF]\d{4} \d|Error from server)[^\n]*" % (DECORATION, _LEVEL))
+_INDENTED_PREAMBLE = re.compile(rb"\A(?:\n[ \t]*+(?:%s[^\n]*|\r)?(?=\n))*+" % DECORATION)
+_TOO_DEEP = re.compile(rb"\n[ \t?:-]{%d}" % limits.YAML_INDENT)
+_KIND_OR_NEIGHBOUR = re.compile(rb"""\n([ -]*+)["']?(kind|metadata|items)["']?: *["']?(\w*)""")
+_TOP_LEVEL = re.compile(r"\n(?:---|([\w@]+):)")
+
+
+def yaml_documents(
+    blocks: Blocks, wanted: re.Pattern[bytes], source: str, journal: Journal, line: int = 1
+) -> Iterator[Document]:
+    """Text in which `wanted` does not occur is not parsed."""
+    data = b"\n" + blocks.exactly(limits.YAML_BYTES + 1)
+    if len(data) > limits.YAML_BYTES + 1:
+        journal.problem(source, f"refused: YAML larger than {limits.YAML_BYTES // limits.MIB} MiB")
+    elif not (wanted.search(data) or wanted.search(_kinds(data))):
+        return
+    elif _TOO_DEEP.search(data):  # the parser would overflow its stack
+        journal.problem(source, f"refused: YAML nested more than {limits.YAML_INDENT} columns deep")
+    else:
+        data = _STRAY.sub(b"\n", _INDENTED_PREAMBLE.sub(lambda match: b"\n" * match[0].count(b"\n"), data))
+        line -= 1
+        for text in _each_document("".join(decoded(Blocks([data]), source, journal))):
+            yield Document(_load_or_salvage(text, source, journal), text, line)
+            line += text.count("\n")
+
+
+def _kinds(data: bytes) -> bytes:
+    """The kinds of the outermost objects, written as kubectl does, however they were indented and quoted."""
+    found = {(len(indent), key, word) for indent, key, word in set(_KIND_OR_NEIGHBOUR.findall(data))}
+    columns = sorted({column for column, key, _ in found if key != b"kind"})
+    outermost = columns[: 2 if columns and (columns[0], b"items", b"") in found else 1]
+    return b"".join(b"\nkind: %s\n" % word for column, key, word in found if key == b"kind" and column in outermost)
+
+
+def _each_document(text: str) -> Iterator[str]:
+    """Outputs that were appended to one file have no `---` between them, but their top-level keys repeat."""
+    start, keys = 0, set[str]()
+    for match in _TOP_LEVEL.finditer(text):
+        if keys and (not match[1] or match[1] in keys):
+            yield text[start : match.start() + 1]
+            start, keys = match.start() + 1, set()
+        keys.update(filter(None, [match[1]]))
+    yield text[start:]
+
+
+def _load_or_salvage(text: str, source: str, journal: Journal) -> Any:
+    try:
+        value = _load(text)
+    except ValueError as error:
+        cause = str(error).strip().rpartition("\n")[2][:80]
+        journal.problem(source, f"the YAML is cut or damaged ({cause}); its whole items were read")
+        return list(_salvage(text))
+    if isinstance(value, dict) and list(value) == ["apiVersion", "items"]:  # kubectl writes a list's kind last
+        journal.problem(source, "the YAML list is cut short; what precedes the cut was read")
+    return [] if value is None else value
+
+
+def _load(text: str) -> Any:
+    return yaml_rs.loads(text, parse_datetime=False, duplicate_key_policy=yaml_rs.DuplicateKeyPolicy.LastWins)
+
+
+def _salvage(text: str) -> Iterator[Any]:
+    for item in re.split(r"^(?=- |---|kind: \w*List)", text, flags=re.MULTILINE):
+        try:
+            yield _load(item)
+        except ValueError:
+            continue
