@@ -38,7 +38,7 @@ def csv_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1) 
     csv.field_size_limit(limits.LINE_BYTES)
     above = line - 1 + blocks.exactly(preamble_size(blocks.peek(HEAD_BYTES))).count(b"\n")
     header = blocks.peek(HEAD_BYTES).partition(b"\n")[0].decode(errors="replace")
-    rows = csv.reader(lines(), delimiter=max(",;\t", key=header.count))
+    rows = csv.reader(lines(), delimiter=max(",;\t", key=header.count), skipinitialspace=True)
     columns: list[str] = []
     try:
         for row in rows:

@@ -34,11 +34,11 @@ _OBJECT = re.compile(
     rb'\{\s*(?:"type": ?"[A-Z]+", ?"object": ?\{\s*)?"(?:apiVersion|kind)"\s*:(?![^\n]*audit\.k8s\.io/)[^\n]*"metadata"'
 )
 _ONE_LINE_JSON = re.compile(rb'\{\s*"[^\n]*$')
-_AUDIT_COLUMNS = rb"AuditId|RequestUri|protoPayload\.methodName"
-_TEXT_COLUMNS = rb"@?message|_raw|log_s|line|log|LogMessage|textPayload"
-_CELL = rb'"?[\w@. \[\]/-]*+"?'
+_AUDIT_COLUMNS = rb' ?"?(?:AuditId|RequestUri|protoPayload\.methodName) ?"?'
+_TEXT_COLUMNS = rb' ?"?(?:@?message|_raw|log_s|line|log|LogMessage|textPayload) ?"?'
+_CELL = rb' *+"?[\w@. \[\]/-]*+"?'
 _CSV = re.compile(  # log lines between tabs are not quoted, and are read as lines
-    rb'(?:(?=[^\t\n]*\n)(?:%s[,;])*"?(?:%s)"?|(?:%s[,;\t])*"?(?:%s)"?)(?:[,;\t]%s)*\r?\n'
+    rb"(?:(?=[^\t\n]*\n)(?:%s[,;])*%s|(?:%s[,;\t])*%s)(?:[,;\t]%s)*\r?\n"
     % (_CELL, _TEXT_COLUMNS, _CELL, _AUDIT_COLUMNS, _CELL),
     re.IGNORECASE,
 )

@@ -83,6 +83,7 @@ EXPORTS = {
     "event hub": lambda: {"records": [{"category": "kube-audit", "properties": {"log": line}} for line in LINES]},
     "aks table": lambda: [aks_row(event) for event in EVENTS],
     "aks csv": lambda: as_csv([aks_row(event, compact) for event in EVENTS]),
+    "aks csv with blanks": lambda: as_csv([aks_row(event, compact) for event in EVENTS]).replace(",", ", "),
     "aks cli": lambda: json.dumps(
         [aks_row(event, lambda cell: compact(cell) if cell else "None") | {"Annotations": "None"} for event in EVENTS],
         indent=2,

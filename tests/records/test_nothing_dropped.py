@@ -98,7 +98,7 @@ def test_a_large_loki_response_keeps_its_labels(diagnose, monkeypatch):
     [
         ([repr(event(0, OLD))], "audit events"),
         ([f"{stamp(0)} INFO {event(0, OLD)!r}"], "audit events"),
-        ("audit_id,stage,request_uri\n1,ResponseComplete,/api\n", "audit events"),
+        ("Audit Id,Stage,Request Uri\n1,ResponseComplete,/api\n", "audit events"),
         ({"rows": [{"audit_id": "1", "request_uri": "/api"}]}, "audit events"),
         (f"<?xml version='1.0'?><result>{compact(event(0, OLD))}</result>", "audit events"),
         (repr(listed(pod(OLD))), "API objects"),
