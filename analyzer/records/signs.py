@@ -6,7 +6,8 @@ _KEY_END = r"""\\*["']? ?(?:[:=>\t|]|[,;](?! ))"""
 _AUDIT = [
     re.compile(rf"(?i:audit[ _]?id|insertid)(?:_s)?(?:{_KEY_END}| {{2}}|\r?$)", re.MULTILINE),
     re.compile(
-        r"(?i:request[ _]?uri|stage[ _]?timestamp|object[ _]?ref)|methodName(?s:.*)k8s\.io|io\.k8s\.|\bstage\b.{1,9}Re[sq]"
+        r"(?i:request[ _]?uri|stage[ _]?timestamp|object[ _]?ref)"
+        r"|methodName(?s:.*)k8s\.io|io\.k8s\.|\bstage\b.{1,9}Re[sq]"
     ),
 ]
 _KINDS = "Pod|Deployment|Lease|ConfigMap|Endpoints|Event|ClusterOperator|(?:Cluster)?Role(?:Binding)?"
