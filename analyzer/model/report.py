@@ -224,11 +224,21 @@ class SourceRead:
     records: int
 
 
+@dataclass(frozen=True, slots=True)
+class Repeated:
+    """How many of the records read lie in second copies of a file."""
+
+    audit_events: int = 0
+    log_lines: int = 0
+    objects: int = 0
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Coverage:
     audit_events: int  # records read, before duplicates are dropped
     log_lines: int
     objects: int
+    repeated: Repeated = Repeated()
     start: datetime | None
     end: datetime | None
     year_known: bool  # false if the year in all times is a placeholder

@@ -97,9 +97,9 @@ def timings(lock: LockSettings) -> str:
 
 def what_was_read(coverage: Coverage) -> str:
     amounts = (
-        (coverage.audit_events, "audit event"),
-        (coverage.log_lines, "log line"),
-        (coverage.objects, "API object"),
+        (coverage.audit_events - coverage.repeated.audit_events, "audit event"),
+        (coverage.log_lines - coverage.repeated.log_lines, "log line"),
+        (max(coverage.objects - coverage.repeated.objects, 0), "API object"),
     )
     return listing(count(number, noun) for number, noun in amounts if number) or "a table"
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from analyzer.history.history import History
 from analyzer.model.prose import capital
-from analyzer.model.report import Coverage, Hole, Judgement, SourceRead
+from analyzer.model.report import Coverage, Hole, Judgement, Repeated, SourceRead
 from analyzer.model.rule import Rule
 from analyzer.model.times import moment
 from analyzer.parsers.harvest import AUDIT, LOG
@@ -28,6 +28,7 @@ def describe_coverage(scope: Scope, rules: Mapping[str, Rule], fired: set[str]) 
         audit_events=journal.total(AUDIT),
         log_lines=journal.total(LOG),
         objects=history.inventory.count,
+        repeated=Repeated(*map(journal.repeated, (AUDIT, LOG, OBJECTS))),
         start=moment(history.start),
         end=moment(history.end if history.start else None),
         year_known=history.year_known,
