@@ -1,8 +1,10 @@
 """The commands. They import the rest only when they run, which keeps --help quick."""
 
+import errno
 import os
 import sys
 import traceback
+from contextlib import suppress
 
 import click
 
@@ -60,6 +62,10 @@ def main() -> None:
     except SystemExit:
         raise
     except BaseException as error:  # a panic inside polars is no Exception
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            with suppress(OSError):
+                click.echo(f"leasehound: cannot write: {error.strerror}", err=True)
+            os._exit(_WRONG_CALL)  # an orderly exit would try to write again
         place = traceback.extract_tb(error.__traceback__)[-1]
         click.echo(
             f"leasehound: internal error, please report it: {type(error).__name__} at {place.filename}:{place.lineno}",

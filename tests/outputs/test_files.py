@@ -1,4 +1,5 @@
 import os
+import re
 import stat
 import subprocess
 import sys
@@ -23,12 +24,12 @@ def test_overwriting_keeps_the_mode(tmp_path, mode):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 @pytest.mark.parametrize(
     "arguments",
-    [("analyze", SAMPLE, "-o", os.devnull), ("analyze", SAMPLE, "-o", "-"), ("query", SAMPLE), ("rules",)],
-    ids=["summary", "report", "query", "rules"],
+    [("analyze", SAMPLE, "-o", os.devnull), ("analyze", SAMPLE, "-o", "-"), ("query", SAMPLE), ("rules",), ("-h",)],
+    ids=["summary", "report", "query", "rules", "help"],
 )
 def test_a_full_disk_on_standard_output_is_no_internal_error(arguments):
     with Path("/dev/full").open("wb") as full:
         command = [sys.executable, "-m", "analyzer", *arguments]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 2
-    assert done.stderr == "leasehound: standard output: cannot be written: No space left on device\n"
+    assert re.fullmatch(r"leasehound: .*cannot .*: No space left on device\n", done.stderr)
