@@ -34,6 +34,7 @@ SYNTAXES = [
     *('{"name":"K","value":"V"}', '{"value": "V", "name": "K"}', "- name: K\n  value: V", "{Name:K Value:V}"),
     *("EnvVar{Name:K,Value:V,ValueFrom:nil,}", "{K V nil}", "name=K value=V", '{"path":"/spec/K","value":"V"}'),
     *("K: |\n  V\n  V\n", "K:\n  V", '"K":["a","V"]', '"K":{"a":"V"}', "&quot;K&quot;:&quot;V&quot;", "K:\tV"),
+    *("- --K\n- V", 'spec.K: Invalid value: "V": too short', 'K("V")', '{"name":"K","type":"string","value":"V"}'),
 ]  # fmt: skip
 VALUES = [FAKE, "FAKEVALUE", "FAKE+a/b==", "p@ss!FAKE#1", "1FAKE,FAKE", "ü-FAKE"]
 
@@ -82,6 +83,10 @@ def test_any_key_in_any_spelling_and_syntax(syntax, key, spell, value, escapes):
         f"CREATE USER app IDENTIFIED BY '{FAKE}'",
         f"machine x login me password {FAKE}",
         f"the password is {FAKE}",
+        f"token [{FAKE}] was refused",
+        f"password: 'it''s {FAKE}'",
+        f"webhook_url: https://chat.example/{FAKE}",
+        f'Authorization: Digest username="me", response="{FAKE}"',
         f"API key: {FAKE}",
         f'using token "{FAKE}"',
         f'password="two \\" words {FAKE}"',
@@ -109,6 +114,15 @@ def test_a_credential_of_a_known_form(text):
 @pytest.mark.parametrize("text", ["password: swordfish was refused", "token=swordfish", "--password swordfish"])
 def test_a_credential_that_is_a_plain_word(text):
     assert_hidden(text, "swordfish")
+
+
+def test_a_bootstrap_token():
+    assert_hidden("the token abcdef." + "0fake000" * 2, "fake")
+
+
+@pytest.mark.parametrize("filler", ["\n", "\\", " ", "password", "!"])
+def test_a_long_run_after_a_key_does_not_hang(filler):
+    assert_hidden(f"password{filler * 200_000}; password={filler * 200_000}; token={FAKE}")
 
 
 def test_nearly_every_random_token_of_an_unknown_make():
@@ -140,6 +154,9 @@ def test_only_the_value_goes(text, shown):
         "error retrieving resource lock vault/root-token: leases.coordination.k8s.io is forbidden",
         "failed to renew lease shop/api-key: whatever went wrong",
         "system:serviceaccount:external-secrets:external-secrets",
+        "system:serviceaccount:secrets:reader01 at 10.0.0.1",
+        'auth-0 auth {"level":"info","ts":1710936000}',
+        "auth-0: level=info",
         "[invalid bearer token, service account token has expired]",
         "failed to get token: context deadline exceeded",
         'failed to fetch token: Post "https://10.0.0.1:443/api/v1/namespaces/shop/serviceaccounts/op/token": EOF',

@@ -11,18 +11,20 @@ _REST_OF_KEY = re.compile(rf"(?:{STEMS})[\w.-]*")
 _START_OF_KEY = re.compile(r"[\w.-]*")  # matched backwards
 _GLUED_TO_KEY = re.compile(r"(?<=\\)[nt]|(?<=%)[\dA-F]{2}|-D")  # an escape, or Java's option
 _SEPARATOR = re.compile(
-    rf"{QUOTE}?(?:\](?= ?=))?(?:(?P<equals>[ \t]*(?:=>|:=|=|%3[AD]|\\u003d)[ \t]*|>|:(?!\s|//|\\+[nt]))"
+    rf"{QUOTE}?(?:\](?= ?=|: Invalid))?(?:(?P<equals>: Invalid value: |\((?={QUOTE})"
+    rf"|[ \t]*(?:=>|->|:=|=|%3[AD]|\\u003d)[ \t]*|>|:(?!\s|//|\\+[nt]))"
     rf"|(?P<colon>[ \t]*:(?!//)(?:[ \t]|\\+t)*(?:{LINE_BREAK} +(?![\w-]+:|[ -]))?)|(?P<comma>, ?(?={QUOTE}))"
-    r"|[ \t]+(?:(?:is|was|to|of) )?)"
+    rf"|{LINE_BREAK} *- |[ \t]+(?:(?:is|was|to|of) )?)"
 )
 # The key is itself a value: {"name": KEY, "value": …}, in either order, as JSON, YAML or Go prints it.
-_GAP = rf"(?:[\s,]|{LINE_BREAK}){{1,80}}"
+_GAP = rf"(?:[\s,]|{LINE_BREAK}){{1,80}}+"
 _VALUE_KEY = rf"{QUOTE}?\b[vV]alue{QUOTE}? ?[:=] ?"
-_VALUE_FOLLOWS = re.compile(rf"{QUOTE}?(?:{_GAP}{_VALUE_KEY}| (?=\S+ (?:<nil>|nil)\}}))")
+_TYPE_KEY = rf"{QUOTE}?[tT]ype{QUOTE}? ?[:=] ?{QUOTE}?\w+{QUOTE}?"
+_VALUE_FOLLOWS = re.compile(rf"{QUOTE}?(?:{_GAP}(?:{_TYPE_KEY}{_GAP})?{_VALUE_KEY}| (?=\S+ (?:<nil>|nil)\}}))")
 _VALUE_PRECEDES = re.compile(rf"{_VALUE_KEY}(?=[^{{}}\n]*?{_GAP}{QUOTE}?(?:[nN]ame|[kK]ey){QUOTE}? ?[:=] ?{QUOTE}?$)")
 _OBJECT_NAME = re.compile(r"[a-z0-9.-]+")
 _BEFORE_OBJECT_NAME = re.compile(
-    r"(?:(?<![\w./-])[a-z0-9-]+/|/namespaces/\S+/|system:serviceaccount:(?:\S+:)?"
+    r"(?:(?<![\w./-])[a-z0-9-]+/|/namespaces/\S+/|system:serviceaccount:\S+:"
     rf"|(?:[a-z]s|\.[a-z]+|[sS]ecret|[lL]ease|[cC]onfig[mM]ap|container|volume|pod) {QUOTE})$"
 )
 _STRUCTURED = re.compile(rf"{QUOTE}|[\[{{]")
@@ -47,7 +49,7 @@ def _value_of(text: str, start: int, end: int) -> tuple[int, int] | None:
     key, lead = text[start:end], text[max(start - 2 * _LONGEST_KEY, 0) : start]
     qualifier = _SPELLED_APART.search(lead[-8:])
     secrecy = secrecy_of(qualifier[0] + key if qualifier else key)
-    if not secrecy or key.endswith("."):
+    if not secrecy or key.endswith(".") or lead.endswith("system:serviceaccount:"):
         return None
     if pair := _VALUE_FOLLOWS.match(text, end):
         return credential_at(text, pair.end(), secrecy, Tie.FIRM)
@@ -66,7 +68,7 @@ def _tie(key: str, separator: re.Match[str]) -> Tie | None:
     if separator["equals"] or separator["colon"]:
         return Tie.FIRM if separator["equals"] else Tie.COLON
     if key.startswith("-"):
-        return None if _ANOTHER_OPTION.match(separator.string, separator.end()) else Tie.COLON
+        return None if _ANOTHER_OPTION.match(separator.string, separator.end()) else Tie.OPTION
     return None if separator["comma"] else Tie.LOOSE
 
 

@@ -15,6 +15,7 @@ class Secrecy(IntEnum):
 
 # Every key that is a secret holds one of these.
 STEMS = "pass|pw|secret|token|key|auth|cred|cookie|sess|sig|jwt|psk|salt|sas|bearer|kubeconfig|dockerc"
+STEMS += "|dsn|connection_?str|hook.?ur"
 
 # The patterns see a key as lower-case words joined by blanks.
 _KEY_KINDS = (
@@ -24,9 +25,11 @@ _KEY_KINDS = (
 )
 _SECRET_KINDS = "client|app|api|shared|consumer|signing|jwt|session|cookie|hmac|oauth|oidc|key|access|csrf|totp"
 _NOUNS = {
-    Secrecy.SURE: r"pass ?(?:words?|wd|phrase|code)|(?:\b|db|user|admin|root|pg|store|key|ssh|require)(?:pass|pwd?)"
+    Secrecy.SURE: r"pass ?(?:words?|wd|phrase|code)"
+    r"|(?:\b|db|user|admin|root|pg|store|key|ssh|require|bind)(?:pass|pwd?)"
     rf"|(?:{_KEY_KINDS}) ?keys?|(?:{_SECRET_KINDS}) ?secret|\b(?:psk|masterauth)|docker ?(?:cfg|config ?json)"
-    r"|(?:access|refresh|id|auth|api|bearer|session|security|private|bot|oauth) ?token",
+    r"|(?:access|refresh|id|auth|api|bearer|session|security|private|bot|oauth) ?token"
+    r"|secret ?id|key ?data|\bdsn|connection ?string|hook ?ur[il]",
     Secrecy.UNLESS_PROSE: r"token|\b(?:o?auth|basicauth|authorization|cookies?|jwt|bearer)|sess(?:ion)? ?id",
     Secrecy.UNLESS_NAME: r"secrets?|credentials?|\bcreds?|\btokens",
     Secrecy.IF_OPAQUE: r"keys?|\b(?:sig|signature|salt|sas|session|kubeconfig)",
@@ -38,11 +41,13 @@ _LIKELY_WITHIN = re.compile(r"\b(?:token|secret) ")
 # A key that speaks about a credential, or about another thing of the same name.
 _ABOUT = re.compile(
     r"(?:names?|namespace|refs?|file|path|dir|type|kind|ttl|length|count|policy|mode|method|enabled|required|selector"
-    r"|ur[il]|endpoint|seconds|expiration|expiry|timeout|version|stdin|env|\bgo|\bpy|\bjava|\brs|\buid)$"
+    r"|(?<!hook)(?<!hook )ur[il]|endpoint|seconds|expiration|expiry|timeout|version|stdin"
+    r"|env|\bgo|\bpy|\bjava|\brs|\buid)$"
     r"|\b(?:public|topology|label|cache|idempotency|partition|primary|sort) key$|\bssl pass"
     r"|\b(?:automount|use|has|is|enable|disable|skip|no|allow) "
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_STATEFUL_POD = re.compile(r"[a-z-]+-\d+")
 _DATA = re.compile(r"(?:^|\.)(?:string|binary|encrypted)?data(?:\.|$)|last-applied", re.IGNORECASE)
 _POINTER = re.compile(r"(?:Ref|\.valueFrom)\.|\.(?:name|namespace|secretName)$")
 
@@ -72,4 +77,6 @@ def _of_words(words: str, key: str) -> Secrecy:
         return Secrecy.SURE
     if _SURE_WITHIN.search(words):
         return max(ending, Secrecy.UNLESS_NAME)
+    if ending is not Secrecy.SURE and _STATEFUL_POD.fullmatch(key):
+        return Secrecy.NONE
     return max(ending, Secrecy.IF_OPAQUE) if _LIKELY_WITHIN.search(words) else ending

@@ -26,7 +26,9 @@ _SHAPES = {
     ("$2", "$6$", "$5$", "$apr1$", "$argon2"): r"(\$(?:2[aby]|[56]|apr1|argon2\w+)\$[\w$./+=,-]{16,})",  # hashes
     ("private key",): r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))",
     ("ls0tls1crudjti",): r"(LS0tLS1CRUdJTi[\w+/=]+)",  # PEM in base64
+    ("token",): r"\b([a-z0-9]{6}\.(?=[a-z]*\d)[a-z0-9]{16})(?![\w.-])",  # kubeadm
     # Headers
+    ("digest ", "aws4-"): r"\b(?:Digest(?= username=)|AWS4-HMAC-SHA256) (.+)",
     ("bearer ", "basic "): r"\b(?i:bearer|basic) +(?![A-Za-z][a-z-]*\b(?![\w.+/=~-]*\w))([\w.~+/=-]{6,})",
     ("cookie",): r"(?i:cookie): ?([\w.-]+=[^\s;\"]*(?:; ?[\w.-]+=[^\s;\"]*)*)",
     # Addresses. A password may hold any character, so it reaches to the last @.

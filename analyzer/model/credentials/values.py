@@ -13,6 +13,7 @@ class Tie(Enum):
     """How firmly the syntax makes what follows a key its value."""
 
     FIRM = auto()  # key=value, "key": "value"
+    OPTION = auto()  # --key value, which a usage message has too
     COLON = auto()  # key: value, which is also how errors are chained
     LOOSE = auto()  # key value
 
@@ -20,12 +21,12 @@ class Tie(Enum):
 _SCHEME = r"(?i:bearer|basic|token|negotiate|ntlm|apikey|bot|splunk|ssws)(?: +|%20)"
 _TYPE = (  # as Go, Rust and Python print one
     r"(?:\(\*?string\) ?(?:\(len=\d+\) )?|(?:map\[string\]|\[\]){1,2}(?:interface ?\{\}|\w+)(?=\{)"
-    r"|Some(?=\()|\*(?=\w)|[bu](?=\\*['\"]))?"
+    r"|!!\w+ |Some(?=\()|\*(?=\w)|[bu](?=\\*['\"]))?"
 )
 _VALUE = re.compile(
     rf"[|>][+-]?{LINE_BREAK}(?P<block>(?P<indent> +).*(?:\n(?P=indent).*)*)"  # of YAML
-    rf"|{_TYPE}(?:\(?(?P<quote>{QUOTE})(?:{_SCHEME})?(?P<quoted>(?:\\\\(?=[\"'](?:\W|$))|\\(?P=quote)|.)*?)"
-    r"(?:(?P=quote)|$)"
+    rf"|{_TYPE}(?:\(?(?P<quote>{QUOTE})(?:{_SCHEME})?(?P<quoted>(?:\\\\(?=[\"'](?:\W|$))|\\(?P=quote)|''(?=\w)|.)*?)"
+    r"(?:(?P=quote)(?!'\w)|$)"
     r"|(?P<nested>(?:map|&?[\w.]*(?=\{))?[\[{])"
     # A bare value may hold any punctuation, up to where the next key starts.
     rf"|(?:{_SCHEME})?(?P<bare>(?:(?![,;&][\w.-]{{1,40}}[=:]|\\u0026|{LINE_BREAK}|</|{QUOTE}(?!\w))\S)+))",
@@ -38,9 +39,14 @@ _NOTHING = re.compile(
     re.IGNORECASE,
 )
 _PATH = re.compile(r"(?:/[a-z0-9._${}-]+){2,}/?")
-_NAME = re.compile(r"(?![\da-f]{8}-)[a-z][a-z0-9]{0,30}(?:[./:_,-]{1,2}[a-z0-9]{1,20})+")
+_NAME = re.compile(r"(?![\da-f]{8}-)[a-z][a-z0-9]{0,30}(?:[./:,-]{1,2}[a-z0-9]{1,20})+")
 _REFERENCE = re.compile(r"""[^\[{]*[\[{][\s\\"'\[{]*(?i:name|namespace|secret_?(?:name|ref|keyref)|localobject)""")
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z']{0,14}(?:-[a-z]+)?|[A-Z]{2,6}|x509|\d{1,4}|https?://.*|(?:[A-Z][a-z]{2,})+")
+_HAS_MEANING = re.compile(
+    r'\s|":|://|=[^=]|^[/(]'  # several words, a structure, an address
+    r"|^[a-z0-9.-]+/[\w./:-]+$|^\w+(?:\.[a-z_]+){2,}$|^(?:[A-Z][a-z]{2,}\d*)+$"  # a label, a field, an identifier
+    r"|^[\d.:TZ+-]+$|^[\d.hms]+$"  # a time, a duration
+)
 _OPENS_AN_ERROR = re.compile(
     r"an?|the|no|not|is|was|has|must|may|can(?:not|'t)?|could(?:n't)?|does|un(?:able|expected|known|authorized)|failed"
     r"|error|err|invalid|illegal|missing|required|expected|expired|incorrect|wrong|bad|context|timed|timeout|rpc|dial"
@@ -65,7 +71,9 @@ def credential_at(text: str, at: int, secrecy: Secrecy, tie: Tie) -> tuple[int, 
     if _NOTHING.fullmatch(value) or _PATH.fullmatch(value):
         return None
     if form == "nested":
-        secret = tie is not Tie.LOOSE and secrecy > Secrecy.IF_OPAQUE and _holds_values(value, secrecy)
+        secret = secrecy > Secrecy.IF_OPAQUE and (
+            _is_credential(value[1:-1], secrecy, tie, True) if tie is Tie.LOOSE else _holds_values(value, secrecy)
+        )
     else:
         secret = _is_credential(value, secrecy, tie, quoted=form != "bare")
     return (start, end) if secret else None
@@ -104,19 +112,17 @@ def _is_credential(value: str, secrecy: Secrecy, tie: Tie, quoted: bool) -> bool
         return False
     if tie is Tie.FIRM or quoted:
         return True
-    if secrecy is Secrecy.SURE:
+    if secrecy is Secrecy.SURE or tie is Tie.OPTION:
         return not _OPENS_AN_ERROR.fullmatch(value)
     return not (_PLAIN_WORD.fullmatch(value) or _OPENS_AN_ERROR.fullmatch(value) or _is_qualified_name(value))
 
 
 def _is_qualified_name(value: str) -> bool:
-    return bool(_NAME.fullmatch(value)) and ("." in value or "/" in value)
+    """Such as shop/main or leases.coordination.k8s.io."""
+    return bool(_NAME.fullmatch(value) and ("/" in value or re.fullmatch(r"[a-z-]+(?:\.[a-z8-]+)+", value)))
 
 
 def _is_opaque(value: str) -> bool:
-    """One word of letters and digits, which is no name, key, time or address."""
+    """One word of letters and digits."""
     mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
-    structured = re.search(r"\s|://|=[^=]|^[/(]|^[a-z0-9.-]+/[\w./:-]+$|^[\d.:TZ+-]+$|^[\d.hms]+$", value)
-    return bool(
-        mixed and not structured and not _NAME.fullmatch(value) and not re.fullmatch(r"(?:[A-Z][a-z]{2,}\d*)+", value)
-    )
+    return bool(mixed and not _HAS_MEANING.search(value) and not _NAME.fullmatch(value))
