@@ -32,15 +32,13 @@ from analyzer.records.envelopes import Json, Text, TooDeep, unwrap
 from analyzer.records.json_documents import json_documents
 from analyzer.records.lines import chunks, split_lines
 from analyzer.records.sections import Section, sections
-from analyzer.records.signs import is_mostly_fields, shows_audit_events, shows_objects
+from analyzer.records.signs import unread_evidence
 from analyzer.records.sniff import HEAD_BYTES, Layout, sniff_file
 from analyzer.records.yaml_documents import yaml_documents
 from analyzer.sources.layouts import origin_of
 from analyzer.sources.stream import Stream
 
 _BATCH = 4096
-_UNREAD_EVENTS = "it seems to hold audit events, but in a form that cannot be read; export them as JSON"
-_UNREAD_OBJECTS = "it seems to hold API objects, but in a form that cannot be read; dump them with -o json or -o yaml"
 
 
 def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
@@ -181,20 +179,13 @@ class _File:
             message = "a line is not an audit event, and was skipped"
             self._journal.problem(self._name, message, self._strays[0], len(self._strays))
         if not any(records[self._name, content] for content in (AUDIT, OBJECTS)):
-            self._note_unread(head.decode(errors="replace"), is_markup)
+            # A page or a pod's log may quote objects, and YAML of kinds that no rule needs is passed over on purpose.
+            excused = is_markup or self._origin.bundled or self._has_yaml or not self._patterns
+            unread = unread_evidence(head, expect_objects=not excused, is_log=self._log.recognised)
+            if unread and not self._journal.has_problem(self._name):
+                self._journal.problem(self._name, unread)
             if not records[self._name, LOG]:
                 records[self._name, OTHER] = 0
-
-    def _note_unread(self, head: str, is_markup: bool) -> None:
-        """A file that looks like evidence and gave none must not pass for read."""
-        if self._journal.has_problem(self._name):
-            return
-        # A page or a log may quote objects, and YAML of kinds that no rule needs is passed over on purpose.
-        excused = is_markup or self._has_yaml or self._origin.bundled or not self._patterns
-        if shows_audit_events(head):
-            self._journal.problem(self._name, _UNREAD_EVENTS)
-        elif not excused and shows_objects(head) and (not self._log.recognised or is_mostly_fields(head)):
-            self._journal.problem(self._name, _UNREAD_OBJECTS)
 
 
 def _is_decoration(text: str) -> bool:

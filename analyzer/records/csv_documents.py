@@ -10,7 +10,7 @@ from analyzer.model.journal import Journal
 from analyzer.model.times import rfc3339
 from analyzer.records.documents import Document
 from analyzer.records.lines import chunks, split_lines
-from analyzer.records.sniff import HEAD_BYTES, preamble_size
+from analyzer.records.sniff import HEAD_BYTES
 from analyzer.sources.stream import Blocks
 
 _IN_UTC = " [UTC]"
@@ -36,7 +36,7 @@ def csv_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1) 
                 yield text + "\n"
 
     csv.field_size_limit(limits.LINE_BYTES)
-    above = line - 1 + blocks.exactly(preamble_size(blocks.peek(HEAD_BYTES))).count(b"\n")
+    above = line - 1
     header = blocks.peek(HEAD_BYTES).partition(b"\n")[0].decode(errors="replace")
     rows = csv.reader(lines(), delimiter=max(",;\t", key=header.count), skipinitialspace=True)
     columns: list[str] = []

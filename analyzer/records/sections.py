@@ -48,7 +48,9 @@ def sections(blocks: Blocks, is_pod_log: bool) -> Iterator[Section]:
     while head := blocks.peek(HEAD_BYTES):
         skipped = preamble_size(head)
         layout = sniff(head[skipped:])
-        if layout is Layout.LINES and line == 1 and not is_pod_log and (strays := _stray_bytes(head, skipped)):
+        if layout is not Layout.LINES and (above := head.rfind(b"\n", 0, skipped) + 1):
+            layout, parts = Layout.LINES, iter([blocks.exactly(above)])
+        elif layout is Layout.LINES and line == 1 and not is_pod_log and (strays := _stray_bytes(head, skipped)):
             parts = iter([blocks.exactly(strays)])
         elif layout is Layout.CSV or (layout is Layout.LINES and (is_pod_log or _is_long_audit_log(head))):
             yield Section(layout, blocks, line)

@@ -18,17 +18,20 @@ _OBJECTS = [
     re.compile(rf"(?:apiVersion|resourceVersion){_KEY_END}"),
 ]
 _FIELD_LINE = re.compile(r'\w"?:(?: \S+)?[ \r]*\n')
-PROTOBUF = "k8s\0"
+PROTOBUF = b"k8s\0"
 
 
-def shows_audit_events(text: str) -> bool:
-    return all(sign.search(text) for sign in _AUDIT)
+def unread_evidence(head: bytes, expect_objects: bool, is_log: bool) -> str | None:
+    """What to say of a file that gave neither events nor objects, if it looks as though it should have."""
+    text = head.decode(errors="replace")
+    if all(sign.search(text) for sign in _AUDIT):
+        return "it seems to hold audit events, but in a form that cannot be read; export them as JSON"
+    shows_objects = expect_objects and (head.startswith(PROTOBUF) or all(sign.search(text) for sign in _OBJECTS))
+    if shows_objects and (not is_log or _is_mostly_fields(text)):
+        return "it seems to hold API objects, but in a form that cannot be read; dump them with -o json or -o yaml"
+    return None
 
 
-def shows_objects(text: str) -> bool:
-    return text.startswith(PROTOBUF) or all(sign.search(text) for sign in _OBJECTS)
-
-
-def is_mostly_fields(text: str) -> bool:
+def _is_mostly_fields(text: str) -> bool:
     """One field to a line, as in a dump and unlike a log, whatever stands in front."""
     return len(_FIELD_LINE.findall(text)) > text.count("\n") / 2

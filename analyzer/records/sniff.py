@@ -36,7 +36,7 @@ _OBJECT = re.compile(
 _ONE_LINE_JSON = re.compile(rb'\{\s*"[^\n]*$')
 _AUDIT_COLUMNS = rb' ?"?(?:AuditId|RequestUri|protoPayload\.methodName) ?"?'
 _TEXT_COLUMNS = rb' ?"?(?:@?message|_raw|log_s|line|log|LogMessage|textPayload) ?"?'
-_CELL = rb' *+"?[\w@. \[\]/-]*+"?'
+_CELL = rb' *+"?+[\w@. \[\]/-]*+"?+'
 _CSV = re.compile(  # log lines between tabs are not quoted, and are read as lines
     rb"(?:(?=[^\t\n]*\n)(?:%s[,;])*%s|(?:%s[,;\t])*%s)(?:[,;\t]%s)*\r?\n"
     % (_CELL, _TEXT_COLUMNS, _CELL, _AUDIT_COLUMNS, _CELL),
@@ -48,7 +48,7 @@ def sniff_file(head: bytes) -> Layout | None:
     """The layouts in which no part of a file is read."""
     if head.lstrip().startswith(b"This file contained potentially sensitive information"):
         return Layout.REMOVED
-    if is_binary(head) or head.startswith(PROTOBUF.encode()):
+    if is_binary(head) or head.startswith(PROTOBUF):
         return Layout.OTHER
     return Layout.MARKUP if _MARKUP.match(head, preamble_size(head)) else None
 

@@ -20,7 +20,6 @@ _GOES_ON = rb"[ \t]+[\w\"'-]|- |(?:kind: \w*List|metadata:|spec:|status:)\s"
 END_OF_YAML = re.compile(rb"\n(?!%s|\Z)(?![^\n\[{][^\n]*\n(?:%s))" % (_OWN_LINE, _GOES_ON))
 
 _STRAY = re.compile(rb"\n(?:%s|%s|[IWEF]\d{4} \d|Error from server)[^\n]*" % (DECORATION, _LEVEL))
-_INDENTED_PREAMBLE = re.compile(rb"\A(?:\n[ \t]*+(?:%s[^\n]*|\r)?(?=\n))*+" % DECORATION)
 _TOO_DEEP = re.compile(rb"\n[ \t?:-]{%d}" % limits.YAML_INDENT)
 _KIND_OR_NEIGHBOUR = re.compile(rb"""\n([ -]*+)["']?(kind|metadata|items)["']?: *["']?(\w*)""")
 _TOP_LEVEL = re.compile(r"\n(?:---|([\w@]+):)")
@@ -38,8 +37,7 @@ def yaml_documents(
     elif _TOO_DEEP.search(data):  # the parser would overflow its stack
         journal.problem(source, f"refused: YAML nested more than {limits.YAML_INDENT} columns deep")
     else:
-        data = _STRAY.sub(b"\n", _INDENTED_PREAMBLE.sub(lambda match: b"\n" * match[0].count(b"\n"), data))
-        line -= 1
+        data, line = _STRAY.sub(b"\n", data), line - 1  # a line feed was put in front
         for text in _each_document("".join(decoded(Blocks([data]), source, journal))):
             yield Document(_load_or_salvage(text, source, journal), text, line)
             line += text.count("\n")

@@ -70,6 +70,11 @@ def test_a_dump_is_found_on_either_side_of_a_windows_edge(diagnose):
     assert diagnose(files).coverage.objects == 2 * len(files)
 
 
+def test_a_quoted_log_above_a_dump(diagnose):
+    report = diagnose({"paste": f"> {klog(0, LOSE)}\n{DUMPS['yaml']}"})
+    assert (report.coverage.objects, only(report, "leadership-lost").evidence[-1].line) == (2, 1)
+
+
 def test_a_cut_yaml_list_is_reported(diagnose):
     report = diagnose({"pods.yaml": DUMPS["yaml"].partition("kind: List")[0]})
     assert (report.coverage.objects, "cut short" in problems(report)) == (2, True)
