@@ -3,11 +3,11 @@
 import re
 
 _KEY_END = r"""\\*["']? ?(?:[:=>\t|]|[,;](?! ))"""
-_AUDIT = [
-    re.compile(rf"(?i:audit[ _]?id|insertid)(?:_s)?(?:{_KEY_END}| {{2}}|\r?$)", re.MULTILINE),
+_AUDIT = [  # in lower case
+    re.compile(rf"(?:audit[ _]?id|insertid)(?:_s)?(?:{_KEY_END}| {{2}}|\r?$)", re.MULTILINE),
     re.compile(
-        r"(?i:request[ _]?uri|stage[ _]?timestamp|object[ _]?ref)"
-        r"|methodName(?s:.*)k8s\.io|io\.k8s\.|\bstage\b.{1,9}Re[sq]"
+        r"(?:request[ _]?uri|stage[ _]?timestamp|object[ _]?ref)"
+        r"|methodname(?s:.*)k8s\.io|io\.k8s\.|\bstage\b.{1,9}re[sq]"
     ),
 ]
 _KINDS = "Pod|Deployment|Lease|ConfigMap|Endpoints|Event|ClusterOperator|(?:Cluster)?Role(?:Binding)?"
@@ -24,7 +24,7 @@ PROTOBUF = b"k8s\0"
 def unread_evidence(head: bytes, expect_objects: bool, is_log: bool) -> str | None:
     """What to say of a file that gave neither events nor objects, if it looks as though it should have."""
     text = head.decode(errors="replace")
-    if all(sign.search(text) for sign in _AUDIT):
+    if all(sign.search(text.lower()) for sign in _AUDIT):
         return "it seems to hold audit events, but in a form that cannot be read; export them as JSON"
     shows_objects = expect_objects and (head.startswith(PROTOBUF) or all(sign.search(text) for sign in _OBJECTS))
     if shows_objects and (not is_log or _is_mostly_fields(text)):

@@ -49,7 +49,7 @@ _SHAPES = {
 }
 _PATTERN_OF = {hint: re.compile(pattern) for hints, pattern in _SHAPES.items() for hint in hints}
 _DATA = re.compile(rf"\b(?:string|binary)?data{QUOTE}? ?[:=] ?(?:(\{{(?!\}})|map\[(?!\]))|(?:\r?\n|\\+n) +(\S))")
-_RUN = re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")
+_RUN = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9+/_-]{24,}+={0,2}")
 _SPELLED = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{5,}|[\da-f]{6,}|[\dA-F]{6,}")
 _ONE_WORD = re.compile(r"[A-Z]?[a-z\d]*|[A-Z\d]*")
 
