@@ -6,11 +6,12 @@ import random
 import re
 import string
 
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analyzer.model.credentials import HIDDEN, cut_at_credential, hide_credentials, is_sensitive
+from analyzer.model.credentials import CREDENTIAL_SIGN, HIDDEN, cut_at_credential, hide_credentials, is_sensitive
 from tests.support import FORBIDDEN, MODIFIED
 
 FAKE = "FAKE0value"
@@ -46,6 +47,7 @@ def random_text(size, alphabet=string.ascii_letters + string.digits, seed=0):
 def assert_hidden(text, secret="FAKE"):
     hidden, cut = hide_credentials(text), cut_at_credential(text)
     assert secret not in hidden + cut
+    assert pl.Series([text]).str.contains(CREDENTIAL_SIGN).item()
     assert text.startswith(cut.removesuffix("…"))
     assert (hide_credentials(hidden), hide_credentials(cut)) == (hidden, cut)
 

@@ -4,12 +4,14 @@ A credential is told by the key that it stands under (`keys`, `values`, `assignm
 """
 
 from analyzer.model.credentials.assignments import assigned_credentials
-from analyzer.model.credentials.keys import is_sensitive
-from analyzer.model.credentials.shapes import shaped_credentials
+from analyzer.model.credentials.keys import STEMS, is_sensitive
+from analyzer.model.credentials.shapes import SHAPE_SIGN, shaped_credentials
 
-__all__ = ["HIDDEN", "cut_at_credential", "hide_credentials", "is_sensitive"]
+__all__ = ["CREDENTIAL_SIGN", "HIDDEN", "cut_at_credential", "hide_credentials", "is_sensitive"]
 
 HIDDEN = "[hidden]"
+# Lets polars pick the few rows of a table that are worth passing to hide_credentials.
+CREDENTIAL_SIGN = f"(?i:{STEMS})|{SHAPE_SIGN}"
 
 
 def hide_credentials(text: str) -> str:

@@ -50,8 +50,11 @@ _SHAPES = {
 _PATTERN_OF = {hint: re.compile(pattern) for hints, pattern in _SHAPES.items() for hint in hints}
 _DATA = re.compile(rf"\b(?:string|binary)?data{QUOTE}? ?[:=] ?(?:(\{{(?!\}})|map\[(?!\]))|(?:\r?\n|\\+n) +(\S))")
 _RUN = re.compile(r"(?<![A-Za-z0-9+/_-])[A-Za-z0-9+/_-]{24,}+={0,2}")
+_CASE_CHANGES = re.compile(r"(?:[a-z0-9+/_-]{1,6}[A-Z]{1,6}){4}")
 _SPELLED = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{5,}|[\da-f]{6,}|[\dA-F]{6,}")
 _ONE_WORD = re.compile(r"[A-Z]?[a-z\d]*|[A-Z\d]*")
+# Text that does not match this holds nothing of any shape.
+SHAPE_SIGN = rf"(?i:data|{'|'.join(map(re.escape, _PATTERN_OF))})|{_CASE_CHANGES.pattern}"
 
 
 def shaped_credentials(text: str, lowered: str) -> Iterator[tuple[int, int]]:
@@ -71,7 +74,7 @@ def _data_maps(text: str, lowered: str) -> Iterator[tuple[int, int]]:
 def _random_strings(text: str) -> Iterator[tuple[int, int]]:
     """Tokens of any other make. Kubernetes' names and digests are in lower case, and identifiers consist of words."""
     for match in _RUN.finditer(text):
-        if not match[0].islower():
+        if _CASE_CHANGES.search(match[0]):
             mixed = "".join(part for part in re.split("[/_-]", match[0]) if not _ONE_WORD.fullmatch(part))
             if len(_SPELLED.sub("", mixed)) > max(len(mixed) * 0.45, 13):
                 yield match.span()
