@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from analyzer.model.credentials import hide_credentials
+from analyzer.model.credentials import CREDENTIAL_SIGN, hide_credentials
 from analyzer.outputs.phrases import UNPRINTABLE
 
 _SLICE = 50_000
@@ -36,7 +36,8 @@ def _parquet(rows: pl.DataFrame) -> bytes:
 def without_credentials(rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(pl.selectors.categorical().cast(pl.String))
     for column in rows.select(_TEXT).drop("time", "audit_id", strict=False):
-        hidden = {text: clean for text in column.drop_nulls().unique() if (clean := hide_credentials(text)) != text}
+        suspects = column.filter(column.str.contains(CREDENTIAL_SIGN)).unique()
+        hidden = {text: clean for text in suspects if (clean := hide_credentials(text)) != text}
         rows = rows.with_columns(column.replace(hidden)) if hidden else rows
     return rows
 
