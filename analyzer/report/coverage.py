@@ -8,7 +8,7 @@ from analyzer.model.prose import capital
 from analyzer.model.report import Coverage, Hole, Judgement, Repeated, SourceRead
 from analyzer.model.rule import Rule
 from analyzer.model.times import moment
-from analyzer.parsers.harvest import AUDIT, LOG
+from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS
 from analyzer.report.needs import NEEDS, Need, Scope
 
 
