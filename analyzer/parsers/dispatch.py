@@ -20,10 +20,10 @@ from analyzer.parsers.audit.decode import (
 )
 from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
+from analyzer.parsers.kubectl import read_kubectl_output
 from analyzer.parsers.logs.parser import LogParser
 from analyzer.parsers.logs.rows import telling_rows
 from analyzer.parsers.objects import is_object, read_object, termination_logs
-from analyzer.parsers.pod_table import pods_in_tables
 from analyzer.parsers.pool import OrderedPool
 from analyzer.records.csv_documents import csv_documents
 from analyzer.records.documents import Document
@@ -118,9 +118,8 @@ class _File:
         if chunk.others and self._patterns:
             self._log_lines += len(chunk.others)
             self._log.read(chunk.text, chunk.telling, offset)
-            for pod in pods_in_tables(chunk.text, chunk.telling, offset, self._name):
-                self._harvest.inventory.pods.setdefault((pod.namespace, pod.name), pod)
-                self._journal.records[self._name, OBJECTS] += 1
+            if objects := read_kubectl_output(chunk.text, offset, self._name, self._harvest.inventory):
+                self._journal.records[self._name, OBJECTS] += objects
 
     def _documents(self, documents: Iterable[Document]) -> None:
         events: list[tuple[int, Json]] = []
