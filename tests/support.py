@@ -137,19 +137,22 @@ def event(
 ):
     """An audit event with kube-apiserver's order of keys."""
     group = {"leases": "coordination.k8s.io", "widgets": "example.com"}.get(resource, "")
+    extra = {"authentication.kubernetes.io/pod-name": [pod]} if pod else {}
+    extra |= {"authentication.kubernetes.io/pod-uid": [more.pop("uid")]} if "uid" in more else {}
     reason = more.pop("reason", {409: "Conflict", 403: "Forbidden"}.get(code))
     target = {"resource": resource, "namespace": "shop", "name": name, "apiGroup": group, "subresource": sub}
+    target["resourceVersion"] = str(more.pop("version", ""))
     return {
         "kind": "Event",
         "apiVersion": "audit.k8s.io/v1",
         "level": "Request" if body else "Metadata",
-        "auditID": str(uuid.uuid5(uuid.NAMESPACE_OID, repr((seconds, pod, verb, resource, name)))),
+        "auditID": str(uuid.uuid5(uuid.NAMESPACE_OID, repr((seconds, pod, verb, resource, name, account)))),
         "stage": "ResponseComplete",
         "requestURI": f"/{'apis/' + group if group else 'api'}/v1/namespaces/shop/{resource}/{name}{'/' + sub if sub else ''}{query}",
         "verb": verb,
         "user": {
             "username": f"system:serviceaccount:shop:{account}",
-            "extra": {"authentication.kubernetes.io/pod-name": [pod]},
+            "extra": extra,
         },
         "sourceIPs": ["10.0.0.9"],
         "userAgent": "manager/v0.0.0",
@@ -188,6 +191,38 @@ def pod(name, ready=True, restarts=0, **state):
         "metadata": {"name": name, "namespace": "shop"},
         "status": {"phase": "Running", "conditions": [condition], "containerStatuses": [container]},
     }
+
+
+def kube_event(seconds, reason, message, kind="Pod", name=OLD, namespace="shop", container="", host=""):
+    about = {
+        "kind": kind,
+        "namespace": namespace,
+        "name": name,
+        "fieldPath": container and f"spec.containers{{{container}}}",
+    }
+    return {
+        "kind": "Event",
+        "metadata": {"name": f"{name}.{seconds}", "namespace": namespace},
+        "involvedObject": about,
+        "reason": reason,
+        "message": message,
+        "source": {"host": host},
+        "firstTimestamp": stamp(seconds),
+    }
+
+
+def elected(seconds, identity):
+    return kube_event(seconds, "LeaderElection", f"{identity} became leader", "Lease", "lock")
+
+
+def lease(holder, acquired, renewed, duration=15):
+    spec = {"holderIdentity": holder, "leaseDurationSeconds": duration}
+    spec |= {"acquireTime": stamp(acquired), "renewTime": stamp(renewed)}
+    return {"kind": "Lease", "metadata": {"name": "lock", "namespace": "shop"}, "spec": spec}
+
+
+def holders(report):
+    return [(term.holder, term.ended_by) for term in report.terms]
 
 
 def listed(*items):

@@ -3,38 +3,85 @@
 import json
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
+from analyzer.model.values import to_json_value
 from tests.support import DATA, alarms, audit_lines, case, files_of, report_of, rules_fired
 
 TRUTHS = {path.stem: json.loads(path.read_text()) for path in sorted((DATA / "truth").glob("*.json"))}
 
 
+def labelled(key):
+    """Only the cases whose truth has the key, so that no check passes by default."""
+    return pytest.mark.parametrize("name", [name for name, truth in TRUTHS.items() if truth.get(key) is not None])
+
+
+def prose(*items):
+    return json.dumps([to_json_value(item) | {"evidence": None} for item in items], ensure_ascii=False)
+
+
 def satisfies(finding, want):
-    low, high = want.get("seconds", (None, None))
+    actual = {"lock": finding.lock, "object": finding.object and finding.object.name, "cause": finding.cause}
     return (
-        finding.rule == want["rule"]
-        and want.get("lock", finding.lock) == finding.lock
-        and ("object" not in want or finding.object.name == want["object"])
+        finding.rule in want["rule"].split("|")
+        and all(want[key] == value for key, value in actual.items() if key in want)
         and set(want.get("pods", [])) <= set(finding.pods)
-        and want.get("cause", finding.cause) == finding.cause
-        and (low is None or low <= finding.duration_seconds <= high)
-        and all(word in finding.summary + finding.fix for word in want.get("mentions", []))
+        and ("seconds" not in want or want["seconds"][0] <= finding.duration_seconds <= want["seconds"][1])
+        and all(word in prose(finding) for word in want.get("mentions", []))
     )
 
 
 @pytest.mark.parametrize("name", TRUTHS)
-def test_labelled_answer(name):
+def test_the_expected_findings_and_no_false_alarm(name):
     truth, report = TRUTHS[name], report_of(name)
     for want in truth["expect"]:
-        assert any(satisfies(finding, want) for finding in alarms(report)), want
-    unexpected = set(rules_fired(report)) - {want["rule"] for want in truth["expect"]}
-    assert unexpected <= set(truth.get("allow", unexpected)) - set(truth.get("forbid", []))
-    roots = sorted(incident.root_cause for incident in report.incidents if incident.severity != "info")
-    assert roots == truth.get("root_causes", roots)
-    assert report.coverage.audit_events == truth.get("audit_events", report.coverage.audit_events)
+        assert any(satisfies(f, want) for f in (report.findings if truth.get("any_severity") else alarms(report))), want
+    unexpected = set(rules_fired(report)) - {rule for want in truth["expect"] for rule in want["rule"].split("|")}
+    assert unexpected.isdisjoint(truth.get("forbid", []))
+    assert "allow" not in truth or unexpected <= set(truth["allow"])
     assert not report.coverage.problems
+
+
+@labelled("root_causes")
+def test_root_causes(name):
+    roots = [incident.root_cause for incident in report_of(name).incidents if incident.severity != "info"]
+    assert sorted(roots) == sorted(TRUTHS[name]["root_causes"])
+
+
+@labelled("audit_events")
+def test_every_event_is_read(name):
+    assert report_of(name).coverage.audit_events == TRUTHS[name]["audit_events"]
+
+
+@labelled("says")
+def test_what_the_reader_is_told(name):
+    report = report_of(name)
+    told = prose(*report.findings, *report.incidents) + " ".join(report.coverage.assumptions)
+    assert [pattern for pattern in TRUTHS[name]["says"] if not re.search(pattern, told, re.IGNORECASE)] == []
+
+
+@labelled("never_says")
+def test_what_the_reader_is_never_told(name):
+    told = prose(*report_of(name).findings, *report_of(name).incidents)
+    assert [pattern for pattern in TRUTHS[name]["never_says"] if re.search(pattern, told, re.IGNORECASE)] == []
+
+
+@labelled("not_judged")
+def test_what_the_input_cannot_clear(name):
+    assert [rule for rule in TRUTHS[name]["not_judged"] if report_of(name).coverage.rules[rule].judged] == []
+
+
+@labelled("alarm")
+def test_an_alarm_is_raised(name):
+    assert alarms(report_of(name))
+
+
+@labelled("at_most")
+def test_the_number_of_incidents(name):
+    counts = Counter(incident.severity for incident in report_of(name).incidents)
+    assert all(counts[severity] <= most for severity, most in TRUTHS[name]["at_most"].items())
 
 
 @pytest.mark.parametrize("name", [name for name, truth in TRUTHS.items() if truth["expect"]])

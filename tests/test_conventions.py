@@ -1,5 +1,6 @@
 import inspect
 import re
+import tomllib
 
 import pytest
 
@@ -7,7 +8,7 @@ import analyzer
 from analyzer.outputs.rule_reference import rule_reference
 from analyzer.report.needs import NEEDS
 from analyzer.rulebook.config import builtin, load_config
-from tests.support import DATA, ROOT, alarms, report_of, write
+from tests.support import DATA, ROOT, report_of, write
 
 RULES = builtin().rules
 
@@ -25,9 +26,22 @@ def test_a_rule_names_only_what_exists_and_uses_its_thresholds(rule):
 
 
 def test_each_rule_fires_on_some_labelled_case():
-    assert {
-        finding.rule for path in (DATA / "truth").glob("*.json") for finding in alarms(report_of(path.stem))
-    } == set(RULES)
+    reports = [report_of(path.stem) for path in (DATA / "truth").glob("*.json")]
+    assert {finding.rule for report in reports for finding in report.findings} == set(RULES)
+
+
+@pytest.mark.parametrize("library", builtin().libraries.values(), ids=builtin().libraries)
+def test_a_library_states_only_known_traits_and_advice(library):
+    own, base = (tomllib.loads((ROOT / f"rules/libraries/{id}.toml").read_text()) for id in (library.id, "any"))
+    assert all(own.get(table, {}).keys() <= base[table].keys() for table in ("traits", "advice"))
+    assert own.keys() <= {*base, "built_on", "agent", "patterns"}
+
+
+def test_detectors_parse_no_text():
+    sources = [
+        path for path in (ROOT / "analyzer/detectors").glob("*.py") if re.search(r"\bre\.|\.text\b", path.read_text())
+    ]
+    assert sources == []
 
 
 def test_the_rule_reference_is_current():

@@ -23,10 +23,22 @@ _ROUTINE = ("leader", "standby", "throttled", "exit", "election-off")
 
 _PASTED = {
     Kind.RENEWED: ("{subjects}: held by {holders}.", "That is normal if the holder is a live pod that keeps renewing."),
-    Kind.ACQUIRED: ("{holders} became leader of {subjects}, {times} in all.", "Each start or failover gives one such Event."),
-    Kind.SCALED: ("{subjects} was scaled {times}.", "That proves no fight: only an audit log shows who writes replicas."),
-    Kind.NOT_ALIVE: ("{subjects} was killed for failing its liveness probe.", "A leader that is killed cannot release."),
-    Kind.BACKED_OFF: ("{subjects} keeps restarting.", "Its log with `--previous` would say whether the election is why."),
+    Kind.ACQUIRED: (
+        "{holders} became leader of {subjects}, {times} in all.",
+        "Each start or failover gives one such Event.",
+    ),
+    Kind.SCALED: (
+        "{subjects} was scaled {times}.",
+        "That proves no fight: only an audit log shows who writes replicas.",
+    ),
+    Kind.NOT_ALIVE: (
+        "{subjects} was killed for failing its liveness probe.",
+        "A leader that is killed cannot release.",
+    ),
+    Kind.BACKED_OFF: (
+        "{subjects} keeps restarting.",
+        "Its log with `--previous` would say whether the election is why.",
+    ),
     Kind.NOT_READY: ("{subjects} fails its readiness probe.", "That matters here if it is Ready only while it leads."),
 }
 

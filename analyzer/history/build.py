@@ -50,7 +50,9 @@ def build_history(
     alignment = align_audit_logs(requests, versions, journal)
     year_known = resolve_times(harvest.logs, max(_dated(requests, inventory), default=None), year, zone, journal)
     logs = transcribe(harvest.logs)
-    place_ages(inventory.observations, max([*_dated(requests, inventory), *(t.lines[-1].time for t in logs)], default=None))
+    place_ages(
+        inventory.observations, max([*_dated(requests, inventory), *(t.lines[-1].time for t in logs)], default=None)
+    )
     named = {seen.subject.path for seen in (*records, *_lines(logs, *ON_LOCK)) if seen.subject}
     leased = find_locks(requests, subjects, named)
     owned = for_life.find_objects(requests, subjects, logs) - leased

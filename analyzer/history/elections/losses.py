@@ -22,7 +22,11 @@ def failures_before(end: Observation, term: Term, own: list[Streak]) -> list[Str
     failures: list[Streak] = []
     longest_pause = (term.run.timings or MIDDLING_TIMINGS).longest_struggle
     for streak in reversed(own):
-        if streak.kind in _RENEWAL_ERRORS and streak.last.time >= since and streak.first.sent <= end.time + end.precision:
+        if (
+            streak.kind in _RENEWAL_ERRORS
+            and streak.last.time >= since
+            and streak.first.sent <= end.time + end.precision
+        ):
             if not in_time and failures and failures[0].first.sent - streak.last.time > longest_pause:
                 break
             failures.insert(0, streak)

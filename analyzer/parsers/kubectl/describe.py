@@ -31,7 +31,9 @@ def read_descriptions(output: Output) -> None:
     for start, end in zip(starts, [*starts[1:], len(output.lines)], strict=False):
         described = _fields(output, range(start, end))
         metadata = {"name": described.at("Name").value, "namespace": described.at("Namespace").value}
-        kind = "Pod" if "Containers" in described.children and "Node" in described.children else described.at("Kind").value
+        kind = (
+            "Pod" if "Containers" in described.children and "Node" in described.children else described.at("Kind").value
+        )
         if kind == "Pod":
             _pod(output, described, metadata)
         elif kind == "Lease":
@@ -39,7 +41,9 @@ def read_descriptions(output: Output) -> None:
         output.objects += 1
         for row in range(described.at("Events").row, end):
             if event := _EVENT.match(output.text(row)):
-                output.add_event(row, {"kind": kind or "object", **metadata}, event[1], event[4], [event[2], event[3] or event[2]])
+                output.add_event(
+                    row, {"kind": kind or "object", **metadata}, event[1], event[4], [event[2], event[3] or event[2]]
+                )
 
 
 def _fields(output: Output, rows: range) -> _Field:
@@ -67,7 +71,11 @@ def _pod(output: Output, described: _Field, metadata: dict[str, str]) -> None:
     value = {
         "metadata": metadata,
         "spec": {"nodeName": described.at("Node").value.partition("/")[0]},
-        "status": {"phase": described.at("Status").value.partition(" ")[0], "conditions": [ready], "containerStatuses": statuses},
+        "status": {
+            "phase": described.at("Status").value.partition(" ")[0],
+            "conditions": [ready],
+            "containerStatuses": statuses,
+        },
     }
     read_pod(Dump(value, output.source), scratch := Inventory())
     for key, pod in scratch.pods.items():

@@ -69,7 +69,9 @@ def read_events(output: Output) -> None:
             namespace = output.namespace_at(row) if namespace is None else namespace
             kind = _KINDS.get(found["kind"].lower(), found["kind"])
             about = {"kind": kind, "namespace": found["namespace"] or namespace, "name": found["name"]}
-            output.add_event(row, about, found["reason"], found["message"], [found["age"], found["since"] or found["age"]])
+            output.add_event(
+                row, about, found["reason"], found["message"], [found["age"], found["since"] or found["age"]]
+            )
         else:
             namespace = None
 

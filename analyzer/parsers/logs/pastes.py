@@ -13,7 +13,10 @@ _NARROWEST_TERMINAL = 80  # mail is wrapped below that
 
 def mend(lines: list[str]) -> dict[int, str]:
     """The rows that change. A line's pieces are joined in its first row, and the others become empty."""
-    bare = [_BORDERS.sub("", ANSI.sub("", line)) if "│" in line or "┃" in line or line[:2] == "| " else line for line in lines]
+    bare = [
+        _BORDERS.sub("", ANSI.sub("", line)) if "│" in line or "┃" in line or line[:2] == "| " else line
+        for line in lines
+    ]
     mended = {row: text for row, text in enumerate(bare) if text != lines[row]}
     width, first = max(map(len, bare), default=0), 0
     by_words = width < _NARROWEST_TERMINAL
