@@ -14,7 +14,9 @@ from analyzer.model.rule import Rule
 
 _REASONS = {
     Why.RIVAL: "Each writer changes the object between the other's read and its write.",
-    Why.STALE_COPY: "It writes from a copy that is older than its own last write, usually one from an informer's cache.",
+    Why.STALE_COPY: (
+        "It writes from a copy that is older than its own last write, usually one from an informer's cache."
+    ),
     Why.FIELD_OWNERSHIP: "Server-side apply refuses to change a field that another manager has set.",
 }
 _FIXES = {
@@ -96,7 +98,10 @@ def _in_words(found: Conflicts, rejected: Activity) -> str:
     losers, error = names(rejected.actors), found.error
     if found.why is Why.FIELD_OWNERSHIP:
         applies = "keeps applying" if len(rejected) > 1 else "applies"
-        return f"{losers} {applies} {names(error.fields) or 'a field'}, owned by {names(error.managers) or 'another manager'}"
+        return (
+            f"{losers} {applies} {names(error.fields) or 'a field'}, owned by "
+            f"{names(error.managers) or 'another manager'}"
+        )
     return {
         Why.RECREATED: f"{losers} keeps writing to an object that was deleted or recreated",
         Why.RIVAL: f"{names([*rejected.actors, *found.winners])} race each other for it",

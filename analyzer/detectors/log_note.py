@@ -114,7 +114,10 @@ def _on_locks(history: History, run: Run) -> Iterator[_Note]:
         for note in (_on_wait(history, lock, wait) for wait in waits):
             notes.setdefault(note.cause, note)
         if lost := [s.first for s in own if s.first.error and s.cause is Cause.RIVAL]:
-            why = "Candidates race for a free lock and one loses. A write that timed out may also land and beat its retry."
+            why = (
+                "Candidates race for a free lock and one loses. A write that timed out may also land and "
+                "beat its retry."
+            )
             summary = f"{q(run)} lost {count(len(lost), 'write')} to {lock.phrase} to another writer."
             notes.setdefault(
                 "lost-race", _Note("lost-race", lost, summary, why, "Nothing, unless it keeps coming.", locks=[lock])
@@ -186,8 +189,10 @@ def _on_conflicts(history: History, run: Run) -> Iterator[_Note]:
             "conflict",
             lines,
             f"{q(run)} logged {count(len(lines), 'conflict')} (409){f' on {main.phrase}' if main else ''}{others}.",
-            "The object changed between a read and a write, which is then retried. This log cannot show who else writes.",
-            "Nothing, unless it keeps coming. Then an audit log, or the other replicas' logs, would show the other writer.",
+            "The object changed between a read and a write, which is then retried. This log cannot show "
+            "who else writes.",
+            "Nothing, unless it keeps coming. Then an audit log, or the other replicas' logs, would show "
+            "the other writer.",
             "recovered" if history.horizon(run) - lines[-1].time > 60 else "unknown",
             subject=main,
         )
@@ -199,10 +204,12 @@ def _on_strange_words(run: Run) -> Iterator[_Note]:
         yield _Note(
             "unknown-words",
             lines,
-            f"{count(len(lines), 'line')} of {q(run)} {'sounds' if len(lines) == 1 else 'sound'} like a leader election, "
+            f"{count(len(lines), 'line')} of {q(run)} {'sounds' if len(lines) == 1 else 'sound'} like a "
+            "leader election, "
             "in words that no pattern knows. No rule has judged that.",
             f"For example: {q(shorten(lines[len(lines) // 2].error, 200))}.",
-            "Teach them with `[[patterns]]` in a file for `--config`; docs/configuration.md has the kinds and an example.",
+            "Teach them with `[[patterns]]` in a file for `--config`; docs/configuration.md has the "
+            "kinds and an example.",
         )
 
 

@@ -51,13 +51,17 @@ def _finding(history: History, rule: Rule, cause: Cause, strains: list[Strain]) 
     left = "The input does not show the renew deadline, so the margin is unknown."
     if margin is not None:
         deadline = duration(run.timings.likely_deadline or 0)
-        left = f"The closest had {'' if closest.success else 'at most '}{duration(margin)} of its {deadline} deadline left."
+        left = (
+            f"The closest had {'' if closest.success else 'at most '}{duration(margin)} of its {deadline} "
+            "deadline left."
+        )
     shared = {"lock": None, "workload": None} if len({strain.term.actor.workload for strain in strains}) > 1 else {}
     return finding(
         history,
         rule,
-        summary=f"{count(len(strains), 'renewal')} of {locks_phrase(locks)} {'failed or ran late' if failures else 'ran late'}"
-        f"{', without a loss' if status == 'recovered' else ', and the input ends before it shows the outcome'}. {left}",
+        summary=f"{count(len(strains), 'renewal')} of {locks_phrase(locks)} "
+        f"{'failed or ran late' if failures else 'ran late'}"
+        f"{', without a loss' if status == 'recovered' else ', and the input ends before the outcome'}. {left}",
         reasons=(
             f"For {q(run)}, {diagnosis.words}." if failures else "",
             "Unrelated leaders were held up alike, so the cause is one that they share." * bool(shared),

@@ -20,7 +20,8 @@ from analyzer.parsers.errors import Cause
 
 _REASONS = {
     "paused-leader": "The old leader stopped renewing without an error, was replaced, and then carried on.",
-    "takeover": "The default revision takes the lock on purpose, and the old leader notices only at its renew deadline.",
+    "takeover": "The default revision takes the lock on purpose, and the old leader notices only "
+    "at its renew deadline.",
 }
 _FIXES = {
     "paused-leader": "Find what froze the old leader: CPU throttling, swapping, a paused VM. A lease cannot stop a "

@@ -8,6 +8,7 @@ from functools import partial
 import polars as pl
 
 from analyzer.model.rule import Pattern
+from analyzer.model.test_run import TestRun
 from analyzer.parsers.audit.decode import (
     CUT_EVENT,
     Decoded,
@@ -19,12 +20,13 @@ from analyzer.parsers.audit.decode import (
     may_hold_events,
 )
 from analyzer.parsers.audit.shapes import audit_id, shape_of
-from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, Harvest
+from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, TESTS, Harvest
 from analyzer.parsers.kubectl import read_kubectl_output
 from analyzer.parsers.logs.parser import LogParser
 from analyzer.parsers.logs.rows import telling_rows
 from analyzer.parsers.objects import is_object, read_object, termination_logs
 from analyzer.parsers.pool import OrderedPool
+from analyzer.parsers.test_results import interval_run, is_interval, junit_runs
 from analyzer.records.csv_documents import csv_documents
 from analyzer.records.documents import Document
 from analyzer.records.encoding import as_utf8
@@ -71,13 +73,15 @@ class _File:
         blocks = as_utf8(self._stream.blocks)
         head = blocks.peek(HEAD_BYTES)
         self._journal.note_opening(self._name, head)
-        if (unreadable := sniff_file(head)) is Layout.REMOVED:
+        if (whole := sniff_file(head)) is Layout.JUNIT:
+            self._tests(junit_runs(blocks, self._name, self._journal))
+        elif whole is Layout.REMOVED:
             self._journal.problem(
                 self._name, "a secret scanner removed this file's content, so its evidence is missing"
             )
-        for section in () if unreadable else sections(blocks, is_pod_log=self._origin.bundled):
+        for section in () if whole else sections(blocks, is_pod_log=self._origin.bundled):
             self._section(section, pool)
-        pool.submit(lambda: None, lambda _: self._finish(head, is_markup=unreadable is Layout.MARKUP))
+        pool.submit(lambda: None, lambda _: self._finish(head, is_markup=whole in (Layout.MARKUP, Layout.JUNIT)))
 
     def _section(self, section: Section, pool: OrderedPool) -> None:
         blocks, name, journal, line = section.blocks, self._name, self._journal, section.first_line
@@ -139,8 +143,10 @@ class _File:
             self._lines_read = document.line - 1
             self._take(self._scan([document.text.encode(errors="replace")]))
             return
-        for payload in unwrap(document.value, lambda value: bool(shape_of(value)) or is_object(value), document.labels):
-            if isinstance(payload, dict) and not shape_of(payload):
+        for payload in unwrap(document.value, _is_payload, document.labels):
+            if isinstance(payload, dict) and is_interval(payload):
+                self._tests(filter(None, [interval_run(payload, self._name)]))
+            elif isinstance(payload, dict) and not shape_of(payload):
                 self._harvest.hear_object(self._stream, payload, document)
                 self._object(payload)
             elif event := next(iter(events_in([payload])), None):
@@ -162,6 +168,11 @@ class _File:
             reader.read(lines, telling_rows(lines, self._patterns), offset=None)
             self._harvest.logs += reader.logs.values()
 
+    def _tests(self, runs: Iterable[TestRun]) -> None:
+        for run in runs:
+            self._harvest.inventory.test_runs.append(run)
+            self._journal.records[self._name, TESTS] += 1
+
     def _flush(self, events: list[tuple[int, Json]]) -> None:
         if events:
             decoded = Decoded()
@@ -177,7 +188,7 @@ class _File:
         elif self._strays and self._patterns:
             message = "a line is not an audit event, and was skipped"
             self._journal.problem(self._name, message, self._strays[0], len(self._strays))
-        if not any(records[self._name, content] for content in (AUDIT, OBJECTS)):
+        if not any(records[self._name, content] for content in (AUDIT, OBJECTS, TESTS)):
             # A page or a pod's log may quote objects, and YAML of kinds that no rule needs is passed over on purpose.
             excused = is_markup or self._origin.bundled or self._has_yaml or not self._patterns
             unread = unread_evidence(head, expect_objects=not excused, is_log=self._log.recognised)
@@ -185,6 +196,10 @@ class _File:
                 self._journal.problem(self._name, unread)
             if not records[self._name, LOG]:
                 records[self._name, OTHER] = 0
+
+
+def _is_payload(value: Json) -> bool:
+    return bool(shape_of(value)) or is_object(value) or is_interval(value)
 
 
 def _is_decoration(text: str) -> bool:

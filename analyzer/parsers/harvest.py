@@ -17,7 +17,7 @@ from analyzer.sources.inputs import Input
 from analyzer.sources.stream import Stream, printable
 from analyzer.sources.urls import public
 
-AUDIT, LOG, OBJECTS, OTHER = "audit events", "log lines", "objects", "skipped"
+AUDIT, LOG, OBJECTS, TESTS, OTHER = "audit events", "log lines", "objects", "test results", "skipped"
 _BLIND_SPOTS = {
     "gke": "GKE's audit entries name no pods, so writers are told apart by address. Reads, and so denied or vain "
     "polls, "

@@ -12,7 +12,6 @@ from analyzer.model.times import epoch
 from analyzer.parsers.objects.dump import Dump
 from analyzer.sources.stream import Blocks
 
-JUNIT = re.compile(rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<testsuites?\b(?![^>]*name=\"leasehound\")", re.DOTALL)
 _TEXT_CHARS = 1 << 16
 # Ginkgo's `@ 03/20/24 19:27:59.274`, which has no zone, and RFC 3339.
 _GINKGO_TIME = re.compile(r"\b(\d\d)/(\d\d)/(\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?)")

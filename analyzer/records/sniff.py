@@ -15,6 +15,7 @@ class Layout(Enum):
     YAML = auto()
     CSV = auto()
     REMOVED = auto()
+    JUNIT = auto()
     MARKUP = auto()
     OTHER = auto()
 
@@ -22,6 +23,8 @@ class Layout(Enum):
 # What surrounds a paste: a prompt, a comment, a code fence, kubectl's warning.
 DECORATION = rb"(?:[$#%>\xe2]|```|PS |\[?[\w.-]+@[\w.-]+|Warning: )"
 _PREAMBLE = re.compile(rb"(?:[ \t]*+(?:%s[^\n]*)?\r?\n)*+[ \t]*" % DECORATION)
+_JUNIT = re.compile(rb"(?s)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<testsuites?\b")
+_OUR_JUNIT = re.compile(rb'<testsuites?\b[^>]*\bname="leasehound"')
 _MARKUP = re.compile(rb'(?i:<!doctype html|<html|<\?xml)|<!-- leasehound|\{\s*"schema_version"')
 _YAML = re.compile(rb"(?:---|%YAML|(?:- +)?(?:apiVersion|kind|items|metadata|insertId):)(?:\s|$)")
 _YAML_KEY = re.compile(rb"(?m)^[ -]*(?:apiVersion|kind|insertId): ")
@@ -45,11 +48,13 @@ _CSV = re.compile(  # log lines between tabs are not quoted, and are read as lin
 
 
 def sniff_file(head: bytes) -> Layout | None:
-    """The layouts in which no part of a file is read."""
+    """The layouts that hold for a whole file. Of these, only JUnit is read."""
     if head.lstrip().startswith(b"This file contained potentially sensitive information"):
         return Layout.REMOVED
     if is_binary(head) or head.startswith(PROTOBUF):
         return Layout.OTHER
+    if _JUNIT.match(head):
+        return Layout.MARKUP if _OUR_JUNIT.search(head) else Layout.JUNIT
     return Layout.MARKUP if _MARKUP.match(head, preamble_size(head)) else None
 
 

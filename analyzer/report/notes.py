@@ -26,7 +26,7 @@ def without_superseded(findings: list[Finding]) -> list[Finding]:
 
 
 def fold_notes(groups: Iterable[list[Finding]]) -> list[list[Finding]]:
-    """Of the notes of one kind that stand by themselves, the first few stay, and the last of those counts the others."""
+    """Of the lone notes of one kind, the first few stay, and the last of those counts the others."""
     groups = list(groups)
     total = Counter(_kind(finding) for group in groups if _is_note(group) for finding in group)
     seen: Counter[object] = Counter()

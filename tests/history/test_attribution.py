@@ -118,7 +118,7 @@ def test_a_crowd_at_one_address_proves_no_split_brain(diagnose):
 
 def test_a_run_that_leads_under_another_lock_may_write(diagnose):
     both = HANDOVER + term(OLD, 0.5, 90, name="other") + polls(NEW, 2, 90, name="other")
-    assert "split-brain" not in rules_fired(diagnose({"audit.log": both + [event(5, OLD), event(30, OLD)]}))
+    assert "split-brain" not in rules_fired(diagnose({"audit.log": [*both, event(5, OLD), event(30, OLD)]}))
 
 
 def test_two_containers_of_one_pod_are_no_replicas(diagnose):

@@ -16,7 +16,9 @@ _REMEDIES = {
 }
 _FOR_TROUBLE = {
     What.STORE_SLOW: "Make the datastore faster: give it a disk of its own with low sync latency, or less load.",
-    What.STORE_ELECTION: "Find why etcd changed its leader: its disks' sync latency, or the network between its members.",
+    What.STORE_ELECTION: (
+        "Find why etcd changed its leader: its disks' sync latency, or the network between its members."
+    ),
     What.STORE_RESTART: "Find why etcd was restarted, and why its other members could not carry the load meanwhile.",
     What.SERVER_RESTART: "Find why the API server went away, and whether its load balancer follows `/readyz`.",
     What.BOOTSTRAP: "Check that the other API servers and etcd members were ready before the bootstrap node went.",
@@ -47,7 +49,10 @@ def remedy(diagnosis: Diagnosis, run: Run) -> str:
     if cause is Cause.WEBHOOK:
         return exempt_locks(diagnosis)
     if Sign.EXPIRED in signs:
-        return "Renew the expired certificate or token, and restart what uses it (with kubeadm: `kubeadm certs renew all`)."
+        return (
+            "Renew the expired certificate or token, and restart what uses it (with kubeadm: `kubeadm "
+            "certs renew all`)."
+        )
     if cause is Cause.EMPTY_NAMESPACE:
         return (
             f"Set {option['namespace']}. It is often read from a variable such as `POD_NAMESPACE`, which is unset here."
@@ -60,7 +65,10 @@ def remedy(diagnosis: Diagnosis, run: Run) -> str:
         )
         return f"{create}, or point {option['namespace']} at one that exists, such as the pod's."
     if cause is Cause.INVALID:
-        return f"Change {option['name']} to a DNS subdomain: lower-case letters, digits, `-` and `.`, alphanumeric at both ends."
+        return (
+            f"Change {option['name']} to a DNS subdomain: lower-case letters, digits, `-` and `.`, "
+            "alphanumeric at both ends."
+        )
     if cause is Cause.THROTTLED and Sign.SERVER_THROTTLED in signs:
         return FLOW_SCHEMA
     if cause is Cause.THROTTLED:
@@ -79,11 +87,17 @@ def exempt_locks(diagnosis: Diagnosis) -> str:
 def where_to_look(diagnosis: Diagnosis) -> str:
     trouble = next(iter(diagnosis.troubles), None)
     if trouble and trouble.what is What.SERVER_RESTART and diagnosis.error.is_local:
-        return "A client of its own node's API server fails at each restart of that one; the load balancer's address would not."
+        return (
+            "A client of its own node's API server fails at each restart of that one; the load "
+            "balancer's address would not."
+        )
     if trouble:
         return _FOR_TROUBLE[trouble.what]
     if Sign.FROM_ETCD in diagnosis.signs:
-        return "The errors come from etcd: check its log for `slow fdatasync` and leader changes, and its disk's sync latency."
+        return (
+            "The errors come from etcd: check its log for `slow fdatasync` and leader changes, and its "
+            "disk's sync latency."
+        )
     if diagnosis.cause is Cause.NO_CONNECTION and diagnosis.error.is_local:
         return "Check why the API server on that node was down."
     if diagnosis.cause is Cause.NO_CONNECTION:

@@ -15,7 +15,8 @@ _POD = re.compile(
 )
 _LEASE = rf"\s*(?:lease\S*/)?(?P<name>[a-z0-9.-]+)\s+(?:(?P<holder>\S+)\s+)?{_AGE}$"
 _EVENT = re.compile(
-    rf"{_NAMESPACE}(?P<age>{_AGE}|<unknown>)(?: \(x\d+ over (?P<since>{_AGE})\))?\s+(?:Normal|Warning)\s+(?P<reason>\w+)"
+    rf"{_NAMESPACE}(?P<age>{_AGE}|<unknown>)(?: \(x\d+ over (?P<since>{_AGE})\))?"
+    r"\s+(?:Normal|Warning)\s+(?P<reason>\w+)"
     r"\s+(?P<kind>\w+)/(?P<name>\S+)\s+(?P<message>.*)"
 )
 _KINDS = {kind.lower(): kind for kind in ("Pod", "Lease", "ConfigMap", "Endpoints", "Node", "Deployment")}
