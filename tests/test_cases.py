@@ -86,9 +86,9 @@ def test_the_number_of_incidents(name):
 
 @pytest.mark.parametrize("name", [name for name, truth in TRUTHS.items() if truth["expect"]])
 def test_every_quote_is_on_its_line(name):
-    cited = [item for finding in report_of(name).findings for item in finding.evidence if item.line]
+    cited = [item for finding in report_of(name).findings for item in finding.evidence]
     assert cited
-    for item in cited:
+    for item in (item for item in cited if item.line):  # a dumped object has none
         line = files_of(name)[item.source].decode().split("\n")[item.line - 1]
         assert (item.audit_id or item.text.rstrip("…")) in line
 

@@ -6,7 +6,7 @@ from analyzer.history.actors.workloads import are_unrelated
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.waits import Wait
 from analyzer.history.history import History
-from analyzer.model.observation import Observation
+from analyzer.model.observation import Channel, Observation
 from analyzer.model.prose import duration, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
@@ -25,7 +25,9 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
 
 def _stranger(history: History, lock: Lock, wait: Wait) -> tuple[Actor, Observation] | None:
     """The holder during the wait, from its term or from the waiter's own log."""
-    during = [(t.actor, t.began) for t in lock.terms if t.start < wait.until and t.until > wait.first.time]
+    terms = [term for term in lock.terms if term.start < wait.until and term.until > wait.first.time]
+    tabled = [term for term in lock.terms if not term.began.timed and term.began.channel is Channel.DUMP]
+    during = [(term.actor, term.began) for term in terms or tabled]
     polls = (streak.first for streak in wait.streaks[-5:] if streak.first.holder and streak.logged)
     named = [(history.cast.holder(poll.holder or "", poll).actor, poll) for poll in polls]
     return next((held for held in (*during, *named) if are_unrelated(held[0], wait.actor)), None)

@@ -21,7 +21,6 @@ from analyzer.model.observation import dumped
 from analyzer.model.prose import count, q
 from analyzer.model.report import Finding
 from analyzer.model.rule import Rule
-from analyzer.parsers.errors import Cause
 
 _AVAILABLE = "status.conditions[Available].status"
 
@@ -49,21 +48,10 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
 
 
 def _outside_own_terms(history: History, actor: Actor) -> Activity:
-    """A leader that was frozen believes that its term goes on: those writes are the split brain's."""
     writes = history.writes.by(actor)
-    for lock, term in history.terms_of(actor):
+    for _, term in history.terms_of(actor):
         start = term.began.sent - CLOCK_TOLERANCE * (not term.audited) if term.start_seen else -inf
-        until = max(
-            [
-                term.until,
-                *(
-                    overlap.last_act.time
-                    for overlap in lock.overlaps
-                    if overlap.old is term and term.cause is Cause.PAUSE
-                ),
-            ]
-        )
-        writes = writes.where(~SENT.is_between(start, until))
+        writes = writes.where(~SENT.is_between(start, term.until))
     return writes
 
 

@@ -48,7 +48,8 @@ def build_history(
 
     versions = VersionClock(requests)
     alignment = align_audit_logs(requests, versions, journal)
-    year_known = resolve_times(harvest.logs, max(_dated(requests, inventory), default=None), year, zone, journal)
+    anchors = [*_dated(requests, inventory), *(change.end or change.start for change in inventory.versions)]
+    year_known = resolve_times(harvest.logs, max(anchors, default=None), year, zone, journal)
     logs = transcribe(harvest.logs)
     place_ages(
         inventory.observations, max([*_dated(requests, inventory), *(t.lines[-1].time for t in logs)], default=None)

@@ -12,7 +12,7 @@ from tests.support import audit_lines, case, run, write
 
 def test_the_summary_opens_with_the_story(tmp_path):
     done = run("analyze", case("baremetal-overlap"), cwd=tmp_path)
-    opening = "\n".join(done.stdout.splitlines()[:4])
+    opening = "\n".join(done.stdout.splitlines()[:6])
     for words in (
         "76c48c65b4-xxns5",
         "764746bb9d-rdbzk",

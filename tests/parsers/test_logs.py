@@ -116,11 +116,7 @@ def test_a_cluster_info_dump_mixes_objects_and_logs(diagnose):
     ],
 )
 def test_a_line_quoted_from_another_process_is_not_its_own(diagnose, quotation):
-    assert (
-        diagnose({"log": [klog(0, "starting"), quotation]})
-        .findings[0]
-        .summary.startswith(f"`{OLD}` logged 6 conflicts")
-    )
+    assert diagnose({"log": [klog(0, "starting"), quotation]}).findings == ()
 
 
 def test_a_termination_message_is_evidence_and_counts_once(diagnose):

@@ -82,7 +82,8 @@ def test_it_agrees_with_the_analysis_on_when_each_cited_line_was_written():
         for item in (item for finding in report_of(name).findings for item in finding.evidence):
             if item.line and item.time and not item.audit_id and item.source.endswith(".log"):
                 cited[name, item.source, item.line] = item.time.isoformat(timespec="microseconds")[:23]
-        shown |= {(name, row["source"], row["line"]): (row["time"] or "")[:23] for row in timeline(case(name))}
+        if any(place[0] == name for place in cited):
+            shown |= {(name, row["source"], row["line"]): (row["time"] or "")[:23] for row in timeline(case(name))}
     assert len(cited) > 50
     assert {place: shown.get(place) for place in cited} == cited
 

@@ -6,7 +6,9 @@ from analyzer.records.prefixes import ANSI, has_header
 
 LONGEST_PASTE = 400  # lines
 _BORDERS = re.compile(r"^\s*[│┃] ?|\s*[│┃]\s*$|^\| (?=.*\|$)| \|$")
-_OWN_LINE = re.compile(r"\s|$|[A-Za-z]+: |goroutine |Traceback|[$#%❯>] |\S*[$#] (?:kubectl|oc) |```|\.\.\.|[{\[]")  # noqa: RUF001
+_OWN_LINE = re.compile(
+    r"\s|$|(?:[A-Z][A-Za-z]+|panic|error): |goroutine |Traceback|[$#%❯>] |\S*[$#] (?:kubectl|oc) |```|\.\.\.|[{\[]"
+)  # noqa: RUF001
 _FIELD = re.compile(r"- \.")  # in the list that follows an apply conflict
 _NARROWEST_TERMINAL = 80  # mail is wrapped below that
 
@@ -24,10 +26,13 @@ def mend(lines: list[str]) -> dict[int, str]:
         above, head = bare[row - 1], bare[first]
         # A terminal breaks at its width, less a blank that was lost. Mail breaks before a word that does not fit.
         full = len(above) + len(text.partition(" ")[0]) >= width > 60 if by_words else len(above) >= width - 1
-        continues = full and not (has_header(text) or _OWN_LINE.match(text) or text[:16] == head[:16])
+        rest = text.removeprefix(" ") if len(above) == width else text
+        continues = full and not (has_header(text) or _OWN_LINE.match(rest) or text[:16] == head[:16])
         if above and (continues or _FIELD.match(text)):
             mid_word = len(above) == width and not _FIELD.match(text) and (not by_words or _is_hard(bare, width))
-            mended[first], mended[row] = mended.get(first, head) + " " * (not mid_word) + text, ""
+            so_far = mended.get(first, head)
+            opens_quote = text.startswith('"') and so_far[-1].isalpha() and so_far.count('"') % 2 == 0
+            mended[first], mended[row] = so_far + " " * (opens_quote or not mid_word) + text, ""
         else:
             first = row
     return mended
