@@ -23,8 +23,8 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 	npx --yes $(BIOME) ci --error-on-warnings templates
 
-test-cluster: .venv/has-test
-	$(call provide,etcd kube-apiserver kube-scheduler kubectl openssl,cluster,etcd kubernetes-server=1.34 kubernetes-client=1.34 openssl)
+test-cluster: .venv/has-dev
+	$(call provide,etcd kube-apiserver kube-controller-manager kube-scheduler kubectl openssl,cluster,etcd kubernetes-server=1.34 kubernetes-client=1.34 openssl)
 	$(WITH_TOOLS) $(BIN)/pytest -q tests/cluster
 
 test-browser: .venv/has-dev

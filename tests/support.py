@@ -78,6 +78,10 @@ def rules_fired(report):
     return sorted({finding.rule for finding in alarms(report)})
 
 
+def root_causes(report):
+    return [incident.root_cause for incident in report.incidents if incident.severity != "info"]
+
+
 def only(report, rule):
     (finding,) = [finding for finding in report.findings if finding.rule == rule]
     return finding

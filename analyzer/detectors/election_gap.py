@@ -5,9 +5,9 @@ from analyzer.detectors.support.elections import handover_status, handover_witne
 from analyzer.detectors.support.findings import finding
 from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.handovers import Handover
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.terms import End, Term
 from analyzer.history.history import History
-from analyzer.model.prose import capital, duration, listing
+from analyzer.model.prose import capital, duration, listing, q, shorten
 from analyzer.model.report import Finding, Share
 from analyzer.model.rule import Rule
 from analyzer.model.timings import DEFAULT_TIMINGS
@@ -45,7 +45,7 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
             rule,
             summary=f"{capital(lock.phrase)} had no leader for {'' if new else 'at least '}"
             f"{duration(handover.seconds)}, from when {in_rollout(handover, old)} stopped leading until {until}.",
-            reasons=(f"Of that, {parts}.",) if parts else (),
+            reasons=(f"Of that, {parts}." * bool(parts), _failed_release(old)),
             shares=tuple(Share(part, round(seconds, 3)) for part, seconds in shares.items()),
             fix=_fix(history, handover),
             at_most="info" if old.is_hearsay else "critical",
@@ -60,9 +60,16 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
         )
 
 
+def _failed_release(old: Term) -> str:
+    refusal = old.release_failure
+    return f"The old leader tried to release the lock, and failed: {q(shorten(refusal.error, 200))}." if refusal else ""
+
+
 def _fix(history: History, handover: Handover) -> str:
     if savings := " ".join(filter(None, _savings(history, handover))):
         return for_maintainers(handover.old.actor, savings)
+    if handover.old.release_failure:
+        return "No election setting helps here: mend what made the release fail."
     if handover.old.ended_by in (End.LOST, End.EXITED) or "errors" in handover.shares:
         return "No election setting helps here: mend what ended the old leader's term."
     return "Nothing in the input points to a setting that would shorten it."

@@ -49,7 +49,9 @@ def _finding(history: History, rule: Rule, cause: Cause, strains: list[Strain]) 
     diagnosis = diagnose(history, cause, failures, (closest.start, closest.end), closest.term.actor)
     status, run, margin = _status(history, strains), closest.term.run, closest.margin
     left = "The input does not show the renew deadline, so the margin is unknown."
-    if margin is not None:
+    if margin is not None and closest.used < 1 and not closest.success:
+        left = "The input does not show how long they took to succeed."
+    elif margin is not None:
         deadline = duration(run.timings.likely_deadline or 0)
         left = (
             f"The closest had {'' if closest.success else 'at most '}{duration(margin)} of its {deadline} "

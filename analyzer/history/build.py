@@ -35,6 +35,7 @@ from analyzer.model.library import Library
 from analyzer.model.observation import Kind, Observation
 from analyzer.parsers.harvest import Harvest
 
+_OF_ELECTIONS = ("leases", "leasecandidates")
 _OF_LOCKS = (Kind.ACQUIRED, Kind.RENEWED, Kind.RELEASED, Kind.ELECTOR_EXITED)
 
 
@@ -70,7 +71,7 @@ def build_history(
     dossiers = found.finished()
 
     audit, sources = audit_span(requests), requests.distinct("source") if alignment.foreign else {}
-    not_writes = leased | owned | {code for code, subject in subjects.items() if subject.resource == "leases"}
+    not_writes = leased | owned | {code for code, subject in subjects.items() if subject.resource in _OF_ELECTIONS}
     dated = _dated(requests, inventory)
     timed = [line.time for log in logs for line in (log.lines[0], log.lines[-1]) if line.timed]
     timed += [audit.start, audit.end] if audit else []

@@ -23,6 +23,8 @@ def plain(text: str) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    if (number, noun) == (1, "time"):
+        return "once"
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 

@@ -98,7 +98,8 @@ def _incident(group: list[Finding], rules: Mapping[str, Rule], cluster: Cluster)
     about = root.workload or root.lock or (root.object and root.object.path)
     wide = rules[root.rule].shared_fate
     dated = [root] if wide else group  # an outage is dated by its own failures, and not by its victims' recovery
-    costs = dict.fromkeys(filter(None, [root.cost, _gap_cost(group), *(f.cost for f in others if not wide)]))
+    by_rule = {f.rule: f.cost for f in reversed(others) if f.cost and f.rule != root.rule and not wide}
+    costs = dict.fromkeys(filter(None, [root.cost, _gap_cost(group), *reversed(by_rule.values())]))
     work = cluster.work_at(root.start.timestamp()) if root.start else None
     return Incident(
         id="incident-" + root.id.rpartition("-")[2],

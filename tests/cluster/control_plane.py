@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import secrets
 import ssl
 import subprocess
+import sys
 import urllib.error
 import urllib.request
 from contextlib import closing
 from http.client import HTTPSConnection
+from pathlib import Path
 
 from tests.programs import Programs, free_port, wait_for
 from tests.support import run, write
@@ -67,40 +70,47 @@ class ControlPlane:
             }
             self.request(f"{RBAC}/clusterrolebindings", binding)
         if may_elect:
-            rules = [
-                {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "create", "update"]}
-            ]
-            self.request(f"{RBAC}/namespaces/shop/roles", {"metadata": {"name": name}, "rules": rules})
-            binding = {"metadata": {"name": name}, "subjects": subjects, "roleRef": {"kind": "Role", "name": name}}
-            self.request(f"{RBAC}/namespaces/shop/rolebindings", binding)
+            rule = {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "create", "update"]}
+            self.grant(name, name, rule)
+
+    def grant(self, account, role, rule):
+        self.request(f"{RBAC}/namespaces/shop/roles", {"metadata": {"name": role}, "rules": [rule]})
+        subjects = [{"kind": "ServiceAccount", "name": account, "namespace": "shop"}]
+        binding = {"metadata": {"name": role}, "subjects": subjects, "roleRef": {"kind": "Role", "name": role}}
+        self.request(f"{RBAC}/namespaces/shop/rolebindings", binding)
+
+    def apply_rbac(self, manifest):
+        for document in manifest.split("---\n"):
+            kind = re.search(r"^kind: (\w+)", document, re.MULTILINE)[1].lower()
+            self.request(f"{RBAC}/namespaces/shop/{kind}s?fieldValidation=Strict", document, "application/yaml")
+
+    def pod_token(self, account, pod):
+        """It is bound to a new Pod object, as the token of a pod's process is."""
+        containers = [{"name": "main", "image": "none"}]
+        spec = {"serviceAccountName": account, "schedulerName": "none", "containers": containers}
+        self.request("/api/v1/namespaces/shop/pods", {"metadata": {"name": pod}, "spec": spec})
+        return self._token_of(account, boundObjectRef={"apiVersion": "v1", "kind": "Pod", "name": pod})
+
+    def start_controllers(self):
+        self._programs.start(
+            self.evidence / "kube-controller-manager.log", "kube-controller-manager", f"--kubeconfig={self.kubeconfig()}",
+            "--secure-port=0", "--use-service-account-credentials", "--horizontal-pod-autoscaler-sync-period=2s",
+            "--controllers=deployment,replicaset,horizontalpodautoscaling,serviceaccount", env=os.environ | {"TZ": "UTC"},
+        )  # fmt: skip
+
+    def start_python_candidate(self, account, number=0, kind="leases"):
+        pod = f"{account}-{number}"
+        arguments = (self._kubeconfig(pod, self.pod_token(account, pod)), pod, account, kind)
+        elector = Path(__file__).with_name("elector.py")
+        process = self._programs.start(self._log(pod), sys.executable, elector, *arguments, env={"TZ": "UTC"})
+        self.wait_for_line(pod, "is a follower")
+        return process
 
     def start_candidate(self, account, number=0):
-        """It runs with a token that is bound to a Pod object, as a pod's process would."""
         pod = f"{account}-{number}"
-        spec = {
-            "serviceAccountName": account,
-            "schedulerName": "none",
-            "containers": [{"name": "main", "image": "none"}],
-        }
-        self.request("/api/v1/namespaces/shop/pods", {"metadata": {"name": pod}, "spec": spec})
-        bound = {"spec": {"boundObjectRef": {"apiVersion": "v1", "kind": "Pod", "name": pod}}}
-        token = json.loads(self.request(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", bound))["status"][
-            "token"
-        ]
-        kubeconfig = {
-            "clusters": [
-                {
-                    "name": "c",
-                    "cluster": {"server": self._url, "certificate-authority": f"{self._folder}/apiserver.crt"},
-                }
-            ],
-            "users": [{"name": "u", "user": {"token": token}}],
-            "contexts": [{"name": "x", "context": {"cluster": "c", "user": "u"}}],
-            "current-context": "x",
-        }
-        write(self._folder, {f"{pod}.kubeconfig": kubeconfig})
+        kubeconfig = self._kubeconfig(pod, self.pod_token(account, pod))
         process = self._programs.start(
-            self._log(pod), "kube-scheduler", f"--kubeconfig={self._folder}/{pod}.kubeconfig", "--secure-port=0",
+            self._log(pod), "kube-scheduler", f"--kubeconfig={kubeconfig}", "--secure-port=0",
             "--leader-elect-resource-namespace=shop", f"--leader-elect-resource-name={account}",
             "--leader-elect-lease-duration=12s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=1s",
             env=os.environ | {"TZ": "UTC"},
@@ -119,9 +129,9 @@ class ControlPlane:
         wanted = renewals() + times
         wait_for(lambda: renewals() >= wanted, f"renewals by {pod}")
 
-    def send(self, method, path, body=None):
+    def send(self, method, path, body=None, token=None):
         """A request that is neither a read nor a create."""
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/merge-patch+json"}
+        headers = {"Authorization": f"Bearer {token or self._token}", "Content-Type": "application/merge-patch+json"}
         trust = ssl.create_default_context(cafile=self._folder / "apiserver.crt")
         trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
         with closing(HTTPSConnection(self._url.removeprefix("https://"), context=trust, timeout=10)) as connection:
@@ -131,10 +141,13 @@ class ControlPlane:
 
     def kubeconfig(self, account=None):
         """The administrator's, or that of a service account in `shop`."""
-        token = self._token
-        if account:
-            grant = self.request(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", {"spec": {}})
-            token = json.loads(grant)["status"]["token"]
+        return self._kubeconfig(account or "admin", self._token_of(account) if account else self._token)
+
+    def _token_of(self, account, **spec):
+        grant = self.request(f"/api/v1/namespaces/shop/serviceaccounts/{account}/token", {"spec": spec})
+        return json.loads(grant)["status"]["token"]
+
+    def _kubeconfig(self, name, token):
         cluster = {"server": self._url, "certificate-authority": f"{self._folder}/apiserver.crt"}
         config = {
             "clusters": [{"name": "c", "cluster": cluster}],
@@ -142,8 +155,7 @@ class ControlPlane:
             "contexts": [{"name": "x", "context": {"cluster": "c", "user": "u", "namespace": "shop"}}],
             "current-context": "x",
         }
-        name = f"{account or 'admin'}.kubeconfig"
-        return write(self._folder, {name: config}) / name
+        return write(self._folder, {f"{name}.kubeconfig": config}) / f"{name}.kubeconfig"
 
     def dump_rbac(self):
         for kind in ("roles", "rolebindings", "clusterroles", "clusterrolebindings"):

@@ -1,22 +1,11 @@
 """Inject a fault into a real control plane, and diagnose what it left behind under the shipped audit policy."""
 
-import re
 import signal
 
-import pytest
-
 import analyzer
-from tests.cluster.control_plane import RBAC, ControlPlane
-from tests.programs import Programs
-from tests.support import alarms, only, rules_fired
+from tests.support import alarms, only, root_causes, rules_fired
 
 LEADS = "successfully acquired"
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    with Programs() as programs:
-        yield ControlPlane(tmp_path, programs)
 
 
 def leader_and_standby(cluster):
@@ -26,10 +15,6 @@ def leader_and_standby(cluster):
     cluster.start_candidate("shopkeeper", 1)
     cluster.wait_for_renewals("shopkeeper-0", 5)
     return leader
-
-
-def root_causes(report):
-    return [incident.root_cause for incident in report.incidents if incident.severity != "info"]
 
 
 def test_a_healthy_handover_gives_no_warning(cluster):
@@ -78,9 +63,7 @@ def test_the_printed_rbac_makes_a_denied_candidate_leader(cluster):
     assert (root_causes(report), rules_fired(report)) == (["lease-rbac-denied"], ["lease-rbac-denied", "never-elected"])
     assert (denial.cause, "system:kube-scheduler" in denial.why) == ("resource-names", True)
 
-    for document in denial.manifest.split("---\n"):
-        kind = re.search(r"^kind: (\w+)", document, re.MULTILINE)[1].lower()
-        cluster.request(f"{RBAC}/namespaces/shop/{kind}s?fieldValidation=Strict", document, "application/yaml")
+    cluster.apply_rbac(denial.manifest)
     cluster.wait_for_renewals("shopkeeper-0", 3)
     assert [(term.holder, term.ended_by) for term in analyzer.analyze(cluster.evidence).terms] == [
         ("shopkeeper-0", "still leading")

@@ -139,3 +139,14 @@ def test_no_report_asks_for_both_a_longer_and_a_shorter_lease(diagnose):
     loss = {"other.log": [klog(500, LOSE.replace("lock", "other"))]}
     fixes = [" ".join(finding.fix for finding in diagnose(files).findings) for files in (killed, killed | loss)]
     assert ["shorter lease" in fix for fix in fixes] == [True, False]
+
+
+def test_a_configmap_is_a_lock_if_a_log_names_it_without_its_namespace():
+    denials = [finding for finding in report_of("python-rbac-denied").findings if finding.lock == "mail/digest-sender"]
+    denial = next(finding for finding in denials if finding.rule == "lease-rbac-denied")
+    assert "may not update configmaps" in denial.summary and "but not update" in denial.why
+    assert any(item.audit_id for item in denial.evidence)
+
+
+def test_a_candidates_writes_to_its_leasecandidate_are_part_of_the_election():
+    assert "write-without-lease" not in {finding.rule for finding in report_of("coordinated-preemption").findings}

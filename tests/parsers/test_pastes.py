@@ -1,5 +1,6 @@
 """What people paste, and the word that every recognised line gets."""
 
+import json
 import textwrap
 
 import pytest
@@ -18,6 +19,7 @@ from tests.support import (
     only,
     report_of,
     rules_fired,
+    stamp,
 )
 
 DENIED = [klog(0, CAMPAIGN), klog(3, f"error retrieving resource lock shop/lock: {FORBIDDEN}", "E")]
@@ -49,6 +51,12 @@ def test_a_denial_is_read_whole_from(diagnose, form):
 def test_lines_of_their_own_are_not_joined(diagnose):
     repeated = [f"error retrieving resource lock shop/lock: {FORBIDDEN}"] * 8
     assert "8 requests" in only(diagnose({"paste": repeated}), "lease-rbac-denied").summary
+
+
+def test_the_longest_line_is_not_taken_for_a_broken_one(diagnose):
+    denial = {"level": "error", "ts": stamp(3), "msg": f"error retrieving resource lock shop/lock: {FORBIDDEN}"}
+    report = diagnose({"paste": [klog(0, CAMPAIGN), json.dumps(denial), "and then it went quiet"]})
+    assert only(report, "lease-rbac-denied").start.second == 3
 
 
 def test_an_apply_conflict_names_the_fields_on_its_next_lines():

@@ -26,6 +26,8 @@ def near_miss(request: Request, error: ApiError, inventory: Inventory) -> NearMi
     if dangling := [f"{kind} {q(name)}" for kind, name in error.missing_roles if not name.startswith("system:")]:
         said = f"The API server says that the account is bound to {listing(dangling)}, which does not exist."
         return NearMiss("missing-role", f"{said} Check the name and the kind in the binding's `roleRef`.")
+    if not request.verb:
+        return NearMiss("unknown", "The log does not say which request was refused.")
     if not (inventory.roles and inventory.bindings):
         return NearMiss("unknown", "The input has no Roles and bindings, so the mistake in them cannot be named.")
     roles = [(b, inventory.roles.get((b.namespace if b.role_kind == "Role" else "", b.role_name))) for b in mine]

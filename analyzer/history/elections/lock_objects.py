@@ -49,9 +49,9 @@ def find_locks(requests: Requests, subjects: dict[int, ObjectRef], named: Collec
     locks = set(leases)
     for code, record, electing, denials, reads, misses in hints.iter_rows():
         subject = subjects[code]
-        named_so = electing or subject.path in known
+        named_so = electing or subject.path in known or subject.name in known  # some logs leave out the namespace
         hinted = named_so or bool(_LOCK_WORD.search(subject.name))
-        refused = not reads and ((denials >= 2 and hinted) or (misses >= 2 and named_so))
+        refused = (denials >= 2 and (named_so or (hinted and not reads))) or (misses >= 2 and named_so and not reads)
         if record or refused or (code in steady and (hinted or code in polled)):
             locks.add(code)
     homes = {(subjects[code].resource, subjects[code].namespace) for code in locks}

@@ -83,6 +83,7 @@ def _fill(seen: LogLine, message: Message) -> None:
     values = message.values
     seen.subject, seen.library, seen.holder = message.subject, message.pattern.library, values.get("holder")
     seen.error = shorten(values.get("error", ""), limits.QUOTE_CHARS)
+    seen.verb = values.get("verb", "")
     if "identity" in values or "agent" in values:
         seen.claim = replace(seen.claim, identity=values.get("identity", ""), agent=values.get("agent", ""))
     if "took" in values:

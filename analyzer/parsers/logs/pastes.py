@@ -28,7 +28,7 @@ def mend(lines: list[str]) -> dict[int, str]:
         full = len(above) + len(text.partition(" ")[0]) >= width > 60 if by_words else len(above) >= width - 1
         rest = text.removeprefix(" ") if len(above) == width else text
         continues = full and not (has_header(text) or _OWN_LINE.match(rest) or text[:16] == head[:16])
-        if above and (continues or _FIELD.match(text)):
+        if above and ((continues and not _is_closed(mended.get(first, head))) or _FIELD.match(text)):
             mid_word = len(above) == width and not _FIELD.match(text) and (not by_words or _is_hard(bare, width))
             so_far = mended.get(first, head)
             opens_quote = text.startswith('"') and so_far[-1].isalpha() and so_far.count('"') % 2 == 0
@@ -36,6 +36,11 @@ def mend(lines: list[str]) -> dict[int, str]:
         else:
             first = row
     return mended
+
+
+def _is_closed(text: str) -> bool:
+    """Some line is always the longest. One that ends by closing its JSON was not broken."""
+    return text.endswith("}") and text.count("{") == text.count("}")
 
 
 def _is_hard(lines: list[str], width: int) -> bool:
