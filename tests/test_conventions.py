@@ -1,14 +1,17 @@
 import inspect
 import re
+import textwrap
+from dataclasses import replace
 import tomllib
 
 import pytest
 
 import analyzer
+from analyzer import pipeline
 from analyzer.outputs.rule_reference import rule_reference
 from analyzer.report.needs import NEEDS
 from analyzer.rulebook.config import builtin, load_config
-from tests.support import DATA, ROOT, report_of, write
+from tests.support import DATA, ROOT, case, report_of, write
 
 RULES = builtin().rules
 
@@ -46,6 +49,16 @@ def test_detectors_parse_no_text():
 
 def test_the_rule_reference_is_current():
     assert (ROOT / "docs/rules.md").read_text() == rule_reference(RULES.values()), "run `make docs`"
+
+
+def test_the_documented_rule_runs(monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/adding-a-rule.md").read_text(), re.DOTALL)
+    example = {}
+    exec(textwrap.dedent(code), example)
+    rule, found = replace(RULES["election-gap"], thresholds={"seconds": 3600}), []
+    monkeypatch.setattr(pipeline, "detect_all", lambda history, _: found.extend(example["detect"](history, rule)) or [])
+    analyzer.analyze(case("release-not-awaited"))
+    assert " for only " in found[0].summary
 
 
 def test_the_documented_configs_load(tmp_path):

@@ -60,7 +60,7 @@ def test_an_interval_dates_a_failure(diagnose, words):
         {"items": [other, {"level": "Error", "from": stamp(90), "to": stamp(120), **words}]}, indent=2
     )
     report = diagnose({**DENIED, "junit.xml": junit(("serves", "timed out")), "e2e-events_1.json": intervals})
-    assert (links(report), problems(report)) == ({"serves": (["time"], False)}, [])
+    assert (links(report), problems(report)) == ({"serves": (["time"], False)}, "")
 
 
 def test_a_cut_file_keeps_its_whole_cases(diagnose):
@@ -80,15 +80,15 @@ def test_the_terminal_says_which_link_it_is_and_our_own_junit_is_no_input(tmp_pa
 @pytest.mark.parametrize(
     ("options", "status"),
     [
-        (["--workload", "widgit-operator"], 0),
-        (["--workload", "widgit-operator", "--require-evidence"], 2),
+        (["--workload", "mseh-operator"], 0),
+        (["--workload", "mseh-operator", "--require-evidence"], 2),
         (["-n", "shopp", "--require-evidence"], 2),
-        (["--workload", "widget-operator", "--require-evidence"], 1),
+        (["--workload", "mesh-operator", "--require-evidence"], 1),
     ],
 )
 def test_a_misspelt_selection_is_said_loudly_and_can_fail_the_gate(tmp_path, options, status):
     done = run("analyze", case("release-not-awaited"), "--fail-on", "warning", *options, cwd=tmp_path)
-    assert (done.returncode, "matches nothing" in done.stdout + done.stderr) == (status, status != 1)
+    assert (done.returncode, "nothing was checked" in done.stdout + done.stderr) == (status, status != 1)
 
 
 def test_evidence_that_no_rule_can_judge_fails_the_gate(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analyzer.history.elections.lock import Lock
 from analyzer.model.identity import ActorRef, ObjectRef
-from analyzer.model.observation import Observation
+from analyzer.model.observation import Channel, Observation
 from analyzer.model.times import moment
 
 _MOST_NAMES = 4
@@ -28,14 +28,19 @@ def query_call(
     return shlex.join(["leasehound", "query", "INPUT", *words, *_period(since, until)])
 
 
-def timeline_call(actors: Sequence[ActorRef], lock: str | None, span: tuple[float, float] | None) -> str:
+def timeline_call(
+    evidence: Sequence[Observation], actors: Sequence[ActorRef], lock: str | None, span: tuple[float, float] | None
+) -> str | None:
+    """Where a request names no pod, only the lock finds it."""
     pods = sorted({actor.pod for actor in actors if actor.pod})
-    if pods and len(pods) <= _MOST_NAMES and all(actor.pod for actor in actors):
-        words = [f"--pod={pod}" for pod in pods]
-    else:
-        words = [f"--lock={lock}"] if lock else []
-    period = _period(span[0] - _BEFORE, span[1] + _AFTER) if span else []
-    return shlex.join(["leasehound", "timeline", "INPUT", *words, *period])
+    by_pod = 0 < len(pods) <= _MOST_NAMES and all(actor.pod for actor in actors)
+    words = [f"--pod={pod}" for pod in pods] if by_pod else []
+    if lock and (not by_pod or any(seen.audited and not seen.claim.pod for seen in evidence)):
+        words.append(f"--lock={lock}")
+    if span:
+        words += _period(span[0] - _BEFORE, span[1] + _AFTER)
+    has_rows = span or any(seen.channel is Channel.LOG for seen in evidence)
+    return shlex.join(["leasehound", "timeline", "INPUT", *words]) if has_rows else None
 
 
 def _period(since: float, until: float) -> list[str]:
