@@ -1,8 +1,8 @@
 import inspect
 import re
 import textwrap
-from dataclasses import replace
 import tomllib
+from dataclasses import replace
 
 import pytest
 

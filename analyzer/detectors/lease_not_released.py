@@ -1,3 +1,4 @@
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -37,10 +38,11 @@ _OLD_RELEASE = "Upgrade client-go to v0.17.14, v0.18.12, v0.19.4 or later, which
 def detect(history: History, rule: Rule) -> Iterator[Finding]:
     """Report each leader that went away and left its locks held."""
     left: dict[Run | Term, list[tuple[Lock, Handover]]] = defaultdict(list)
+    exits: dict[Run, list[Term]] = defaultdict(list)
     for lock, handover in history.handovers():
         old = handover.old
         if handover.released is False and _could_have_released(handover) and handover.seconds >= rule["seconds"]:
-            left[old.run if old.run.lines else _first_to_end(left, old)].append((lock, handover))
+            left[old.run if old.run.lines else _first_to_end(exits[old.run], old)].append((lock, handover))
     yield from (_left_to_expire(history, rule, held) for held in left.values())
     told = {handover.old for held in left.values() for _, handover in held}
     for lock in history.locks:
@@ -54,14 +56,13 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
                 yield _dead_owner(history, rule, lock, orphaning)
 
 
-def _first_to_end(left: dict[Run | Term, list[tuple[Lock, Handover]]], old: Term) -> Term:
-    """Without a log, the terms that one process left within a retry period are of one exit."""
-    together = (
-        t
-        for t in left
-        if isinstance(t, Term) and t.run is old.run and abs(t.until - old.until) <= 1.5 * t.run.timings.slowest.retry
-    )
-    return next(together, old)
+def _first_to_end(exits: list[Term], old: Term) -> Term:
+    """Without a log, the terms that one process left within a retry period are of one exit. A new one joins `exits`."""
+    together = 1.5 * old.run.timings.slowest.retry
+    at = bisect_left(exits, old.until - together, key=lambda term: term.until)
+    if at == len(exits) or exits[at].until > old.until + together:
+        exits.insert(at, old)
+    return exits[at]
 
 
 def _could_have_released(handover: Handover) -> bool:

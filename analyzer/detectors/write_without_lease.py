@@ -35,7 +35,10 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
         for actor in lock.candidates if hopeless or len(lock.candidates) > 1 else ():
             if actor in reported or not (actor.is_one_process and history.writes.has_written(actor)):
                 continue
-            writes = _outside_own_terms(history, actor)
+            entitled = _entitled(history, actor)
+            if not all(history.writes.wrote_outside(actor, *span) for span in entitled):
+                continue
+            writes = history.writes.by(actor).where(pl.lit(True), *(~SENT.is_between(*span) for span in entitled))
             if not len(writes):
                 reported.add(actor)
             elif (
@@ -47,12 +50,12 @@ def detect(history: History, rule: Rule) -> Iterator[Finding]:
                 yield found
 
 
-def _outside_own_terms(history: History, actor: Actor) -> Activity:
-    writes = history.writes.by(actor)
-    for _, term in history.terms_of(actor):
-        start = term.began.sent - CLOCK_TOLERANCE * (not term.audited) if term.start_seen else -inf
-        writes = writes.where(~SENT.is_between(start, term.until))
-    return writes
+def _entitled(history: History, actor: Actor) -> list[tuple[float, float]]:
+    """The times in which it led."""
+    return [
+        (term.began.sent - CLOCK_TOLERANCE * (not term.audited) if term.start_seen else -inf, term.until)
+        for _, term in history.terms_of(actor)
+    ]
 
 
 def _beside_a_leader(history: History, rule: Rule, lock: Lock, unprotected: Activity) -> Finding | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from analyzer.model.prose import q
 
@@ -20,6 +21,7 @@ def _random(word: str) -> bool:
     return not re.search("[aeiou]", word) or bool(re.search(r"\d[a-z]|[a-z]\d.", word))
 
 
+@lru_cache(maxsize=4096)
 def split_pod_name(pod: str) -> tuple[str, str | None]:
     """Return the controller's name, and the pod template hash if the name holds one."""
     if (match := _GENERATED.fullmatch(pod)) and (_random(match["suffix"]) or _random(match["hash"] or "a")):

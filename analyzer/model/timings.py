@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 POLL_JITTER = 2.2  # a standby polls every 1 to 2.2 retry periods
@@ -44,8 +44,7 @@ class Timings:
 
     @classmethod
     def first_known(cls, candidates: Iterable["Timings | None"]) -> "Timings":
-        known = [timings.settings for timings in candidates if timings]
-        return cls(*(next(filter(None, settings), None) for settings in zip(*known, strict=True)))
+        return _merged(*[timings.settings for timings in candidates if timings])
 
     @classmethod
     def from_timeout(cls, seconds: float) -> "Timings":
@@ -121,6 +120,11 @@ class Timings:
     def _fits(self) -> list[_Set]:
         known = [(place, setting.seconds) for place, setting in enumerate(self.settings) if setting]
         return [usual for usual in _USUAL if all(abs(usual[at] - value) < 0.1 * value for at, value in known)]
+
+
+@lru_cache(maxsize=1024)  # most runs have the same settings, and so share what is derived from them
+def _merged(*known: tuple[Setting | None, ...]) -> Timings:
+    return Timings(*(next(filter(None, settings), None) for settings in zip(*known, strict=True)))
 
 
 def _seconds(setting: Setting | None) -> float | None:

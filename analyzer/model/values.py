@@ -7,6 +7,8 @@ from typing import Any
 
 from analyzer.model.times import rfc3339
 
+_LEAVES = (datetime, float, int)
+
 
 def map_text(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
     """Copy a value with `change(field name, text)` applied to every string in it."""
@@ -19,6 +21,23 @@ def map_text(value: Any, change: Callable[[str, str], str], name: str = "") -> A
     if is_dataclass(value) and not isinstance(value, type):
         return replace(value, **{f.name: map_text(getattr(value, f.name), change, f.name) for f in fields(value)})
     return value
+
+
+def texts_in(value: Any) -> set[str]:
+    """Every string that `map_text` would meet, at a fraction of its cost."""
+    found, pending = set(), [value]
+    while pending:
+        if isinstance(item := pending.pop(), str):
+            found.add(item)
+        elif isinstance(item, _LEAVES):
+            continue
+        elif isinstance(item, tuple):
+            pending += item
+        elif names := getattr(item, "__dataclass_fields__", None):
+            pending += filter(None, map(item.__getattribute__, names))
+        elif isinstance(item, Mapping):
+            pending += item.values()
+    return found
 
 
 def to_json_value(value: Any) -> Any:

@@ -29,5 +29,7 @@ def settle_expected(group: list[Finding], rules: Mapping[str, Rule], keep_severi
 
     return [
         replace(f, expected=excuse(f.id), severity="info" if excuse(f.id) and not keep_severity else f.severity)
+        if excuse(f.id) or f.expected
+        else f
         for f in group
     ]

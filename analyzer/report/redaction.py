@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+import polars as pl
+
 from analyzer.history.history import History
-from analyzer.model.credentials import hide_credentials
+from analyzer.model.credentials import CREDENTIAL_SIGN, hide_credentials
 from analyzer.model.identity import service_account
 from analyzer.model.report import Report
-from analyzer.model.values import map_text
+from analyzer.model.values import map_text, texts_in
 
 # Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
 _OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
@@ -43,7 +45,13 @@ _LAYOUT_WORDS = re.compile(
 
 
 def without_credentials(report: Report) -> Report:
-    done: Report = map_text(report, _hide)
+    texts = list(texts_in(report))
+    signs = pl.Series([text.encode(errors="replace").decode() for text in texts]).str.contains(CREDENTIAL_SIGN)
+    suspects = (texts[index] for index in signs.arg_true())
+    guilty = {text for text in suspects if any(hide_credentials(part) != part for part in {text, *text.split("`")})}
+    if not guilty:
+        return report
+    done: Report = map_text(report, lambda field, text: _hide(field, text) if text in guilty else text)
     return done
 
 

@@ -64,7 +64,9 @@ class Selection:
     def apply(self, groups: Iterable[list[Finding]]) -> Iterator[list[Finding]]:
         """A selected finding keeps its root cause beside it, marked as not selected."""
         for group in groups:
-            if chosen := [finding for finding in group if self.accepts(finding)]:
+            if len(chosen := [finding for finding in group if self.accepts(finding)]) == len(group):
+                yield group
+            elif chosen:
                 root = root_of(group)
                 kept = chosen if self.accepts(root) else [replace(root, selected=False), *chosen]
                 ids = {finding.id for finding in kept}

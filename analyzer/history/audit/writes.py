@@ -11,7 +11,7 @@ import polars as pl
 
 from analyzer.history.actors.actor import Actor
 from analyzer.history.actors.cast import Cast
-from analyzer.history.audit.requests import Requests, changes, code_of
+from analyzer.history.audit.requests import SENT, Requests, changes, code_of
 from analyzer.model.identity import UNNAMED, ObjectRef
 from analyzer.model.observation import Kind, Observation
 from analyzer.parsers.errors import Sign, read_error
@@ -170,7 +170,12 @@ class Writes:
         return Activity(self.table[order.slice(first, length)] if length else self.table.clear(), self)
 
     def has_written(self, actor: Actor) -> bool:
-        return self.number(actor) in self._actor_index[1]
+        return self.number(actor) in self._spans
+
+    def wrote_outside(self, actor: Actor, start: float, end: float) -> bool:
+        """Much quicker than asking `by`."""
+        first, last = self._spans.get(self.number(actor), (start, end))
+        return first < start or last > end
 
     def without(self, resources: tuple[str, ...]) -> pl.DataFrame:
         """The table without the objects that many writers share by design."""
@@ -216,6 +221,11 @@ class Writes:
     @cached_property
     def _subjects(self) -> pl.Series:
         return self.table["subject"].unique()
+
+    @cached_property
+    def _spans(self) -> dict[int, tuple[float, float]]:
+        spans = self.table.group_by("who").agg(first=SENT.min(), last=pl.max("time"))
+        return {who: (first, last) for who, first, last in spans.iter_rows()}
 
     @cached_property
     def _actor_index(self) -> tuple[pl.Series, dict[int, tuple[int, int]]]:

@@ -51,7 +51,7 @@ def _are_rivals(old: Term, new: Term, around: Surroundings) -> bool:
 
 def _late_writes(old: Term, new: Term, dossier: Dossier, around: Surroundings) -> Activity | None:
     """Its leader's work between the successor's win and the end of its run."""
-    if not around.writes.has_written(old.actor):
+    if not around.writes.wrote_outside(old.actor, -inf, new.start):
         return None
     later = [streak for streak in dossier.by_run.get(old.run, ()) if streak.first.sent > old.until]
     starts_again = min((s.first.time for s in later if s.kind is Kind.CAMPAIGNED or s.opens), default=inf)

@@ -7,8 +7,8 @@ from analyzer.records.prefixes import ANSI, has_header
 LONGEST_PASTE = 400  # lines
 _BORDERS = re.compile(r"^\s*[│┃] ?|\s*[│┃]\s*$|^\| (?=.*\|$)| \|$")
 _OWN_LINE = re.compile(
-    r"\s|$|(?:[A-Z][A-Za-z]+|panic|error): |goroutine |Traceback|[$#%❯>] |\S*[$#] (?:kubectl|oc) |```|\.\.\.|[{\[]"
-)  # noqa: RUF001
+    r"\s|$|(?:[A-Z][A-Za-z]+|panic|error): |goroutine |Traceback|[$#%\u276f>] |\S*[$#] (?:kubectl|oc) |```|\.\.\.|[{\[]"
+)
 _FIELD = re.compile(r"- \.")  # in the list that follows an apply conflict
 _NARROWEST_TERMINAL = 80  # mail is wrapped below that
 
