@@ -37,7 +37,6 @@ class Sign(StrEnum):
     DEADLINE_REACHED = r"rate: Wait\(n=1\) would exceed context deadline"
     TERMINATING = r"is being terminated"
     ZERO_DURATION = r"leaseDurationSeconds: Invalid value: 0"
-    EMPTY_NAME = r"resource name may not be empty"
     FIELD_OWNERSHIP = r"Apply failed with"
     RECREATED = r"[pP]recondition|uid mismatch"
     POLICY = r"ValidatingAdmissionPolicy"

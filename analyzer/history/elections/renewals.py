@@ -24,7 +24,6 @@ class SlowRenewal:
 class Renewals:
     count: int = 0
     usual_latency: float = 0.0
-    worst_latency: float = 0.0
     slowest: tuple[SlowRenewal, ...] = ()  # in time order; one that follows a pause in leading is among them
 
 
@@ -41,8 +40,8 @@ def measure_renewals(traffic: LockTraffic, requests: Requests) -> dict[str, Rene
         requests.observations(slow["row"]), slow.select("lock", "interval", "used").iter_rows(), strict=True
     ):
         slowest.setdefault(lock, []).append(SlowRenewal(write, *seconds))
-    totals = rows.group_by("lock").agg(pl.len(), usual=pl.median("took"), worst=pl.max("took"))
+    totals = rows.group_by("lock").agg(pl.len(), usual=pl.median("took"))
     return {
-        traffic.locks[lock].path: Renewals(count, usual, worst, tuple(slowest.get(lock, ())))
-        for lock, count, usual, worst in totals.iter_rows()
+        traffic.locks[lock].path: Renewals(count, usual, tuple(slowest.get(lock, ())))
+        for lock, count, usual in totals.iter_rows()
     }
