@@ -9,16 +9,17 @@ import polars as pl
 from analyzer.history.history import History
 from analyzer.model.credentials import CREDENTIAL_SIGN, hide_credentials
 from analyzer.model.identity import service_account
-from analyzer.model.report import Report
+from analyzer.model.report import Evidence, Report
 from analyzer.model.values import map_text, texts_in
 
 # Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
 _OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
 _OURS |= {"explained_by", "ended_by", "kind", "part", "content", "missing", "audit_id", "resource"}
 _OURS |= {"status", "meaning", "unknown", "protocol", "library", "timing_sources", "exit", "state", "link"}
+_OURS |= {"role"}
 _PROSE = {"summary", "why", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
 _PROSE |= {"during", "under_way", "collect"}
-_PATHS = {"source", "command", "commands"}
+_PATHS = {"source", "commands"}
 
 _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
 _ADDRESS = re.compile(
@@ -37,10 +38,30 @@ _HARMLESS = re.compile(
     r"|(?:[a-z]+\.)*(?:[a-z]+\.k8s\.io|apps|config\.openshift\.io)|[\w.]*\.[A-Z]\w+|(?:spec|status|metadata)\.[\w.]+"
     r"|kube-system|kube-apiserver|apiGroups?|flag\.Parse"
 )
+# Words with a hyphen or a dot that belong to the language of logs. Any other such word may be a name.
+_ORDINARY = re.compile(
+    r"(?i)back-?offs?|time-?outs?|timed-out|roll-?(?:out|back)s?|shut-?down|start-?up|clean-?up|fail-?over|dry-run"
+    r"|re-(?:try|tries|trying|queue[ds]?|queuing|sync(?:ing)?|elect(?:ed|ion)?|acquired?|created?|run|list|watch)"
+    r"|non-(?:zero|nil|empty|leader|existent|fatal|retryable)|read-(?:only|write)|in-(?:flight|cluster|memory|progress)"
+    r"|up-to-date|out-of-date|no-op|rate-limit(?:ed|er|ing)?|(?:cluster|namespace)-(?:wide|scoped)|self-signed"
+    r"|keep-alive|retry-after|content-type|user-agent|long-running|built-in|well-known|control-plane|e\.g|i\.e"
+)
+# These name nobody, even where a container or a lock is called so.
+_GENERIC = {
+    "manager",
+    "controller",
+    "operator",
+    "leader",
+    "lock",
+    "cluster",
+    "version",
+    "system",
+    "apiserver",
+    "server",
+}
 _LAYOUT_WORDS = re.compile(
     r"namespaces|pods?|logs?|current|previous|insecure|rotated|audit|artifacts|gather|extra|must|var|containers|core|apps|events"
     r"|roles|clusteroperators|kube|apiserver|kubernetes|tar|t?gz|zip|zst|xz|bz2|txt|jsonl?|ya?ml|csv|\d{1,2}"
-    r"|cat|gzip|zstd|bzip2|bsdtar|sed|dc|xOf|n|\d+p"
 )
 
 
@@ -94,41 +115,39 @@ class _StandIns:
     """Known names keep their kind. In text from the input, any word that could be a name goes too."""
 
     def __init__(self, known: dict[str, str]) -> None:
-        self._known, self._given, self._used = known, dict[str, str](), Counter[str]()
+        self._known = {name: kind for name, kind in known.items() if name not in _GENERIC}
+        self._given, self._used = dict[str, str](), Counter[str]()
 
     def learn(self, field: str, text: str) -> str:
         if field not in _OURS | _PATHS:
             for word in (word for match in _NAMED.finditer(text) for word in _WORD.findall(match[1])):
-                if not _HARMLESS.fullmatch(word) and word not in _API_WORDS:
+                if (
+                    not _HARMLESS.fullmatch(word)
+                    and word not in _API_WORDS | _GENERIC
+                    and not _ORDINARY.fullmatch(word)
+                ):
                     self._known.setdefault(word, "name")
         return text
 
     def change(self, field: str, text: str) -> str:
         if field in _OURS:
             return text
+        if field == "collect":
+            return re.sub(r"(?<=-n )[a-z0-9-]+", "NAMESPACE", text)
         if field in _PROSE:
             pieces = text.split("`")
-            return "`".join(
-                self._words(piece, False) if at % 2 and field != "fix" else self._own(piece, at % 2)
-                for at, piece in enumerate(pieces)
-            )
-        if field in ("query", "timeline"):
-            return re.sub(
-                r"(--(?:name|namespace|pod|lock)=)(\S+)", lambda match: match[1] + self._words(match[2], False), text
-            )
+            pieces[1::2] = [self._advice(code) if field == "fix" else self._words(code, False) for code in pieces[1::2]]
+            return "`".join(pieces)
         if field == "manifest":
             return re.sub(r'(name(?:space)?: ")([^"]*)', lambda match: match[1] + self._words(match[2], False), text)
-        if field == "message":
-            return self._own(text, False)
+        if field == "message":  # of a problem, and so in our own words
+            return text
         return self._words(text, field in _PATHS)
 
-    def _own(self, text: str, quoted: int) -> str:
-        """In our own sentences, a name that is also a plain word is only replaced where it is quoted."""
-
-        def word(match: re.Match[str]) -> str:
-            return self._name(match[0]) if match[0] in self._known and (quoted or not match[0].isalpha()) else match[0]
-
-        return _WORD.sub(word, text) if quoted else text
+    def _advice(self, code: str) -> str:
+        """Option names stay. In a command, a stand-in is shown as a blank to fill in."""
+        form = "<{}>" if code.startswith(("kubectl ", "oc ", "leasehound ")) else "{}"
+        return _WORD.sub(lambda word: form.format(self._name(word[0])) if word[0] in self._known else word[0], code)
 
     def _words(self, text: str, is_path: bool) -> str:
         text = _ADDRESS.sub(lambda match: "\0" + self._name(match[0], "address").replace("-", "\0"), text)
@@ -149,7 +168,8 @@ class _StandIns:
             return "_".join(self._word(part, is_path) if part else "" for part in word.split("_"))
         if is_path:
             return word if all(map(_LAYOUT_WORDS.fullmatch, word.split("-"))) else self._name(word)
-        return word if (word.isalpha() and word.isascii()) or _HARMLESS.fullmatch(word) else self._name(word)
+        is_plain = (word.isalpha() and word.isascii()) or _HARMLESS.fullmatch(word) or _ORDINARY.fullmatch(word)
+        return word if is_plain else self._name(word)
 
     def _name(self, name: str, kind: str = "name") -> str:
         if name not in self._given:
@@ -175,7 +195,7 @@ _API_WORDS = {
 
 
 def redacted(report: Report, names: dict[str, str]) -> Report:
-    stand_ins = _StandIns(names)
+    report, stand_ins = _without_commands(report), _StandIns(names)
     map_text(report, stand_ins.learn)
     # A step's text is prose, unlike the `text` of evidence.
     accounts = [
@@ -188,4 +208,25 @@ def redacted(report: Report, names: dict[str, str]) -> Report:
     incidents = tuple(
         replace(incident, account=account) for incident, account in zip(hidden.incidents, accounts, strict=True)
     )
-    return replace(hidden, incidents=incidents, redacted=True)
+    # These messages quote the input, unlike that of a problem.
+    tests = tuple(replace(test, message=stand_ins.change("text", test.message)) for test in hidden.failed_tests)
+    troubled = tuple(replace(o, message=stand_ins.change("text", o.message)) for o in hidden.cluster.troubled_operators)
+    cluster = replace(hidden.cluster, troubled_operators=troubled)
+    return replace(hidden, incidents=incidents, failed_tests=tests, cluster=cluster, redacted=True)
+
+
+def _without_commands(report: Report) -> Report:
+    """With stand-ins for files and names, none of them would run."""
+
+    def bare(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+        return tuple(replace(item, command=None) for item in evidence)
+
+    return replace(
+        report,
+        findings=tuple(replace(f, query=None, timeline=None, evidence=bare(f.evidence)) for f in report.findings),
+        cluster_events=tuple(replace(event, evidence=bare(event.evidence)) for event in report.cluster_events),
+        _figures={
+            id: replace(figure, commands=tuple((source, "") for source, _ in figure.commands))
+            for id, figure in report._figures.items()
+        },
+    )
