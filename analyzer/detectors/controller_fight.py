@@ -12,7 +12,7 @@ from analyzer.history.audit.requests import changes
 from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
-from analyzer.model.prose import count, names, q
+from analyzer.model.prose import count, listing, names, q
 from analyzer.model.report import Finding, Flip
 from analyzer.model.rule import Rule
 
@@ -105,7 +105,7 @@ def _fix(fighters: list[Actor], fields: str, scaled: bool) -> str:
 
 
 def _witnesses(history: History, turns: Activity, flipped: list[Flip]) -> Iterator[Witness]:
-    values = {flip.writer: f", setting {q(flip.field)} to {q(flip.value)}" for flip in reversed(flipped)}
     for write in turns.at(*range(min(len(turns), 4)), -1):
         does = "writes" if write.kind is Kind.WROTE else "tries to write"
-        yield write, f"{q(history.author(write))} {does} it{values.get(str(write.claim), '')}"
+        values = listing((f"{q(f.field)} to {q(f.value)}" for f in flipped if f.writer == str(write.claim)), 3)
+        yield write, f"{q(history.author(write))} {does} it{', setting ' * bool(values)}{values}"
