@@ -1,109 +1,115 @@
-// Zooming, panning and picking marks, by mouse, touch and keyboard.
-const { figures } = JSON.parse(document.getElementById("data").textContent);
+// One timeline: what is in view, and which mark's evidence is shown.
+import { add, all, byId, counted, data, svg } from "./dom.js";
+import { narrowed } from "./filters.js";
+import { draw, outline } from "./timeline-draw.js";
+import { listenToKeys, listenToPointer } from "./timeline-input.js";
+import { drawLegend, KINDS } from "./timeline-marks.js";
+import { clock, describe, span } from "./timeline-text.js";
+
 const SHORTEST_VIEW = 0.01;
+const FAR_BELOW = 220; // pixels. Evidence that would be further from its mark is shown over the lanes instead.
+const FIELDS = ["kind", "start", "end", "count", "note", "link", "source", "line", "text"];
 const HINT =
   "Click a mark for its evidence. Drag to pan; Shift+drag, double-click or Ctrl+wheel to zoom. Keys: + − ← → 0, and N and P for the next and previous mark.";
 
-function add(parent, name, className = "", textContent = "") {
-  return parent.appendChild(Object.assign(document.createElement(name), { className, textContent }));
+function unpackLane({ label, role, names, marks }) {
+  const title = role ? `${label} (${role})` : label;
+  const unpack = (row) => ({ lane: title, ...Object.fromEntries(row.map((value, at) => [FIELDS[at], value])) });
+  const layer = (mark) => Object.keys(KINDS).indexOf(mark.kind);
+  return { label, title, names, marks: marks.map(unpack).sort((one, other) => layer(one) - layer(other)) };
 }
 
-function unpack(packed) {
-  const lanes = packed.lanes.map(({ label, marks }) => ({
-    label,
-    marks: marks.map(([kind, start, end, count, note, source, line, text]) => ({
-      kind,
-      start,
-      end,
-      count,
-      note,
-      source,
-      line,
-      text,
-      label,
-    })),
-  }));
-  return { ...packed, lanes, marks: lanes.flatMap((lane) => lane.marks).sort((one, other) => one.start - other.start) };
+function button(parent, label, onclick) {
+  return Object.assign(add(parent, "button", "", label), { type: "button", onclick });
 }
 
-function describe(mark) {
-  return `${clock(mark.start)}${mark.end > mark.start ? `, for ${span(mark.end - mark.start)}` : ""}`;
+function showEvidence(panel, mark, sources) {
+  add(add(panel, "p"), "strong", "", mark.note).after(` ${describe(mark)}`);
+  if (mark.link && byId(mark.link)) add(panel, "a", "", "Go to this incident").href = `#${mark.link}`;
+  if (mark.source === undefined) return;
+  const [source, printer] = sources[mark.source];
+  if (mark.text) add(panel, "pre", "", mark.text);
+  const first = mark.count > 1 ? `, the first of ${mark.count}` : "";
+  add(panel, "p", "place", `${source}${mark.line ? `:${mark.line}` : ""}${first}`);
+  if (!printer) return;
+  const command = add(panel, "div", "command");
+  add(command, "code", "copyable", mark.line ? `${printer} | sed -n ${mark.line}p` : printer);
+  button(command, "Copy").dataset.copy = "";
 }
 
 class Timeline {
   constructor(host) {
+    const id = host.dataset.figure;
     this.host = host;
-    this.id = host.dataset.figure;
-    this.figure = unpack(figures[this.id]);
-    const { marks, start, end, note } = this.figure;
+    this.figure = { ...data.figures[id], id, lanes: data.figures[id].lanes.map(unpackLane) };
+    const { start, end, inputEnd, note, lanes } = this.figure;
+    const marks = lanes.flatMap((lane) => lane.marks);
     this.whole = {
-      start: Math.min(start, marks[0].start),
-      end: marks.reduce((last, mark) => Math.max(last, mark.end), end),
+      start: marks.reduce((first, mark) => Math.min(first, mark.start), start),
+      end: marks.reduce((last, mark) => Math.max(last, mark.end), Math.max(end, inputEnd)),
     };
     this.view = { start, end };
-    this.addTools(add(host, "div", "tools"));
-    this.plot = host.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
-    for (const [key, value] of Object.entries({
+    const tools = add(host, "div", "tools");
+    button(tools, "Zoom in", () => this.zoom(0.4));
+    button(tools, "Zoom out", () => this.zoom(2.5));
+    button(tools, "Reset", () => this.show(this.figure));
+    button(tools, "All", () => this.show(this.whole));
+    this.range = add(tools, "output");
+    this.lanesShown = add(tools, "span", "lanes-shown");
+    this.plot = svg(host, "svg", {
       class: "plot",
       tabindex: 0,
       role: "application",
       "aria-label": `Timeline. ${HINT}`,
-    })) {
-      this.plot.setAttribute(key, value);
-    }
-    drawLegend(add(host, "div", "legend"), this.figure, this.id);
+    });
+    this.picked = Object.assign(add(host, "div", "picked"), { ariaLive: "polite" });
+    drawLegend(add(host, "div", "legend"), marks, id);
     add(host, "figcaption", "hint", `${HINT} ${note}`);
     this.tip = Object.assign(add(host, "div", "tip"), { hidden: true });
-    this.picked = add(host, "div", "picked");
-    this.picked.setAttribute("aria-live", "polite");
     this.listen();
-  }
-
-  addTools(tools) {
-    const actions = {
-      "Zoom in": () => this.zoom(0.4),
-      "Zoom out": () => this.zoom(2.5),
-      Reset: () => this.show(this.figure),
-      All: () => this.show(this.whole),
-    };
-    for (const [label, action] of Object.entries(actions)) {
-      Object.assign(add(tools, "button", "", label), { type: "button", onclick: action });
-    }
-    this.range = add(tools, "output");
+    this.filter();
   }
 
   listen() {
-    const on = (name, handler) => this.plot.addEventListener(name, handler, { passive: false });
-    on("pointerdown", (event) => {
-      this.drag = { x: this.point(event).x, view: this.view, selects: event.shiftKey, moved: false };
-      this.plot.setPointerCapture(event.pointerId);
-    });
-    on("pointermove", (event) => (this.drag ? this.dragTo(this.point(event).x) : this.hover(event)));
-    on("pointerup", (event) => this.release(event));
-    on("pointercancel", () => Object.assign(this, { drag: null }));
-    on("pointerleave", () => Object.assign(this.tip, { hidden: true }));
-    on("dblclick", (event) => this.zoom(0.25, this.timeAt(this.point(event).x)));
-    on("wheel", (event) => {
-      if (!(event.ctrlKey || event.metaKey)) return;
-      event.preventDefault();
-      this.zoom(2 ** Math.max(-1, Math.min(event.deltaY / 100, 1)), this.timeAt(this.point(event).x));
-    });
-    on("keydown", (event) => this.key(event));
+    listenToPointer(this);
+    listenToKeys(this);
+    const resize = () => this.host.clientWidth !== this.width && this.render();
     document.addEventListener("zonechange", () => this.render());
-    addEventListener("beforeprint", () => this.render(this.width || 900));
-    // Also fires when a folded incident opens, so nothing hidden is ever drawn.
-    new ResizeObserver(
-      () => this.host.clientWidth !== this.width && requestAnimationFrame(() => this.render()),
-    ).observe(this.host);
+    document.addEventListener("filterchange", () => this.filter());
+    document.addEventListener("unfold", resize);
+    new ResizeObserver(() => requestAnimationFrame(resize)).observe(this.host);
   }
 
-  render(width = this.host.clientWidth) {
-    this.width = width;
-    if (!width) return;
-    this.drawn = draw(this.plot, this.figure, this.view, width, this.id);
+  filter() {
+    const named = this.figure.lanes.filter((lane) => lane.names.length);
+    const kept = new Set(narrowed(named));
+    const isShown = (mark) => !(mark.link && byId(mark.link)?.hidden);
+    this.lanes = this.figure.lanes
+      .filter((lane) => kept.has(lane) || !lane.names.length)
+      .map((lane) => ({ ...lane, marks: lane.marks.filter(isShown) }));
+    this.marks = this.lanes.flatMap((lane) => lane.marks).sort((one, other) => one.start - other.start);
+    const hiding = kept.size < named.length;
+    this.lanesShown.textContent = hiding ? `The filter leaves ${kept.size} of ${counted(named.length, "lane")}.` : "";
+    this.render();
+    if (!this.marks.includes(this.chosen)) this.pick(undefined);
+  }
+
+  render() {
+    // What is folded away is not drawn.
+    this.width = this.host.closest("details:not([open])") ? 0 : this.host.clientWidth;
+    if (!this.width) return;
+    this.drawn = draw(this.plot, this.figure, this.lanes, this.view, this.width);
     this.range.value = `${span(this.view.end - this.view.start)} from ${clock(this.view.start)}`;
-    const chosen = this.drawn.placed.find((place) => place.mark === this.chosen);
-    if (chosen) outline(this.plot, chosen);
+    this.outlineChosen();
+  }
+
+  outlineChosen() {
+    const place = this.drawn?.placed.find(({ mark }) => mark === this.chosen);
+    const floats = Boolean(place) && this.drawn.height - place.y > FAR_BELOW;
+    const top = this.plot.getBoundingClientRect().top - this.host.getBoundingClientRect().top;
+    outline(this.plot, place);
+    this.picked.classList.toggle("floating", floats);
+    this.picked.style.top = floats ? `${top + place.y + 16}px` : "";
   }
 
   show({ start, end }) {
@@ -113,21 +119,31 @@ class Timeline {
     this.render();
   }
 
-  zoom(factor, around) {
+  inView(time) {
+    return this.view.start <= time && time <= this.view.end;
+  }
+
+  // The chosen mark; else the tick, or failing that the end of a bar, that is nearest to the middle of the view.
+  focalTime() {
+    if (this.inView(this.chosen?.start)) return this.chosen.start;
+    const middle = (this.view.start + this.view.end) / 2;
+    const times = (marks) => marks.flatMap((mark) => [mark.start, mark.end]);
+    const ticks = times(this.marks.filter((mark) => KINDS[mark.kind].glyph)).filter((time) => this.inView(time));
+    const byNearness = (one, other) => Math.abs(one - middle) - Math.abs(other - middle);
+    return (ticks.length ? ticks : times(this.marks)).sort(byNearness)[0] ?? middle;
+  }
+
+  // Around the pointer, which keeps its place; without one, a mark moves to the middle.
+  zoom(factor, pointer) {
     const { start, end } = this.view;
-    const inView = this.chosen && this.chosen.start >= start && this.chosen.start <= end;
-    const pivot = around ?? (inView ? this.chosen.start : (start + end) / 2);
-    const scale = Math.max(factor, SHORTEST_VIEW / (end - start));
-    this.show({ start: pivot - (pivot - start) * scale, end: pivot + (end - pivot) * scale });
+    const length = Math.max((end - start) * factor, SHORTEST_VIEW);
+    const pivot = pointer ?? (factor < 1 ? this.focalTime() : (start + end) / 2);
+    const before = pointer === undefined ? 0.5 : (pointer - start) / (end - start);
+    this.show({ start: pivot - before * length, end: pivot + (1 - before) * length });
   }
 
   pan(fraction, { start, end } = this.view) {
     this.show({ start: start + (end - start) * fraction, end: end + (end - start) * fraction });
-  }
-
-  point(event) {
-    const box = this.plot.getBoundingClientRect();
-    return { x: event.clientX - box.left, y: event.clientY - box.top };
   }
 
   timeAt(x) {
@@ -135,92 +151,36 @@ class Timeline {
     return this.view.start + (Math.max(x - left, 0) / (right - left)) * (this.view.end - this.view.start);
   }
 
-  dragTo(x) {
-    const { drag, drawn } = this;
-    drag.moved ||= Math.abs(x - drag.x) > 4;
-    if (drag.moved && drag.selects) brush(this.plot, drag.x, x, drawn.height);
-    else if (drag.moved) this.pan((drag.x - x) / (drawn.right - drawn.left), drag.view);
-  }
-
-  release(event) {
-    const { drag } = this;
-    this.drag = null;
-    if (!drag?.moved) this.pick(this.markAt(event));
-    else if (drag.selects) {
-      const times = [this.timeAt(drag.x), this.timeAt(this.point(event).x)];
-      this.show({ start: Math.min(...times), end: Math.max(...times) });
-    }
-  }
-
-  // The nearest mark; of those under the pointer, the narrowest.
-  markAt(event) {
-    const { x, y } = this.point(event);
-    const distance = (place) =>
-      Math.max(place.a - x, x - place.b, 0) + Math.abs(place.y - y) + (place.b - place.a > 12 ? 5 : 0);
-    const near = this.drawn.placed.filter((place) => distance(place) < 14);
-    return near.sort((one, other) => distance(one) - distance(other) || one.b - one.a - (other.b - other.a))[0]?.mark;
-  }
-
-  hover(event) {
-    const mark = this.markAt(event);
-    this.tip.hidden = !mark;
-    if (!mark) return;
-    const box = this.host.getBoundingClientRect();
-    this.tip.textContent = `${mark.note}\n${mark.label}\n${describe(mark)}`;
-    this.tip.style.left = "0";
-    this.tip.style.left = `${Math.max(Math.min(event.clientX - box.left + 12, box.width - this.tip.offsetWidth - 2), 0)}px`;
-    this.tip.style.top = `${event.clientY - box.top + 18}px`;
-  }
-
+  // It leaves the marks in place: a browser sees no double-click on an element that was replaced.
   pick(mark) {
     this.chosen = mark;
     this.picked.replaceChildren();
-    this.render();
+    this.outlineChosen();
     if (!mark) return;
-    add(add(this.picked, "p"), "strong", "", mark.note).after(` ${describe(mark)}`);
-    if (mark.source === undefined) return;
-    const [source, printer] = this.figure.sources[mark.source];
-    if (mark.text) add(this.picked, "pre", "", mark.text);
-    add(
-      this.picked,
-      "p",
-      "place",
-      `${source}${mark.line ? `:${mark.line}` : ""}${mark.count > 1 ? `, the first of ${mark.count}` : ""}`,
-    );
-    const command = add(this.picked, "div", "command");
-    add(command, "code", "copyable", mark.line ? `${printer} | sed -n ${mark.line}p` : printer);
-    Object.assign(add(command, "button", "", "Copy"), { type: "button" }).dataset.copy = "";
+    button(this.picked, "Close", () => this.close());
+    showEvidence(this.picked, mark, this.figure.sources);
+  }
+
+  close() {
+    this.pick(undefined);
+    this.plot.focus({ preventScroll: true });
+  }
+
+  scrollToEvidence() {
+    if (this.chosen) this.picked.scrollIntoView({ block: "nearest" });
   }
 
   step(direction) {
-    const { marks } = this.figure;
-    const firstInView = Math.max(
-      marks.findIndex((mark) => mark.start >= this.view.start),
-      0,
-    );
-    const mark = marks[this.chosen ? marks.indexOf(this.chosen) + direction : firstInView];
-    if (!mark) return;
     const { start, end } = this.view;
-    if (mark.start < start || mark.start > end) this.pan((mark.start - (start + end) / 2) / (end - start));
+    const fromView =
+      direction > 0 ? this.marks.find((it) => it.start >= start) : this.marks.findLast((it) => it.start <= end);
+    const mark = this.inView(this.chosen?.start) ? this.marks[this.marks.indexOf(this.chosen) + direction] : fromView;
+    if (!mark) return;
+    if (!this.inView(mark.start)) this.pan((mark.start - (start + end) / 2) / (end - start));
     this.pick(mark);
-  }
-
-  key(event) {
-    const action = {
-      "+": () => this.zoom(0.5),
-      "=": () => this.zoom(0.5),
-      "-": () => this.zoom(2),
-      0: () => this.show(this.figure),
-      arrowleft: () => this.pan(-0.2),
-      arrowright: () => this.pan(0.2),
-      n: () => this.step(1),
-      p: () => this.step(-1),
-      escape: () => this.pick(undefined),
-    }[event.key.toLowerCase()];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    action();
+    this.plot.focus({ preventScroll: true });
+    this.scrollToEvidence();
   }
 }
 
-for (const host of document.querySelectorAll(".timeline")) new Timeline(host).render();
+for (const host of all(".timeline")) new Timeline(host);

@@ -36,7 +36,7 @@ def batch(
     config: str | None,
     strict: bool,
 ) -> None:
-    """Analyse many runs, and rank the faults that recur.
+    """Analyse many runs, and rank the root causes that recur.
 
     Each RUN is one input as for `analyze`. A broken run does not stop the rest, and a restart skips finished ones.
     The URL of a job stands for its latest build, and is analysed again when there is a newer one.
@@ -56,6 +56,7 @@ def batch(
     from analyzer.outputs.json import render_json
     from analyzer.outputs.terminal import one_line
     from analyzer.workflows.batch import run_batch
+    from analyzer.workflows.index_summary import summary
     from analyzer.workflows.owners import Owners
     from analyzer.workflows.ranking import rank
 
@@ -69,11 +70,7 @@ def batch(
     write_output(output / "index.json", render_json(index))
     write_output(output / "index.html", render_index(index))
     failed = sum(run.status == "failed" for run in index.runs)
-    lines = [
-        f"{fault.run_count:>4} of {len(index.runs)} runs  {fault.rule:<21} {fault.workload or ''}"
-        for fault in index.faults[:10]
-    ]
-    lines += [f"{len(index.runs) - failed} analysed, {failed} failed.", f"Index: {output / 'index.html'}"]
+    lines = [*summary(index), f"Index: {output / 'index.html'}"]
     show(Text(one_line(line)) for line in lines)
     if failed == len(index.runs):
         raise LeasehoundError("no run could be analysed")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-OVERVIEW = "overview"
+# The figures that belong to no incident.
+CLUSTER, LEADERS = "cluster", "leaders"
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,7 +15,7 @@ class Citation:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A bar or a tick. `count` above 1 means that neighbouring marks were merged."""
+    """A bar or a tick. With a `count` above 1 it spans that many, from the first of them to the last."""
 
     kind: str
     start: float
@@ -22,12 +23,15 @@ class Mark:
     note: str
     count: int = 1
     citation: Citation | None = None
+    link: str = ""  # the id of the incident that it stands for
 
 
 @dataclass(frozen=True, slots=True)
 class Lane:
     label: str
     marks: tuple[Mark, ...]
+    names: tuple[str, ...] = ()  # its locks, workloads and pods, for filters; a lane without any is always shown
+    role: str = ""  # old or new, in a rollout
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +39,7 @@ class Figure:
     lanes: tuple[Lane, ...]
     start: float  # the opening frame
     end: float
+    input_end: float
     note: str = ""
     rate: bool = False
     commands: tuple[tuple[str, str], ...] = ()  # source, and the shell command that prints it

@@ -1,7 +1,7 @@
 """One self-contained page. The verdicts and evidence are plain HTML; scripts add timelines, filters and copying."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -10,44 +10,56 @@ from markupsafe import Markup
 
 from analyzer.model import prose
 from analyzer.model.data import data_folder
-from analyzer.model.figure import OVERVIEW, Figure, Mark
-from analyzer.model.report import Finding, Incident, Report
+from analyzer.model.figure import CLUSTER, LEADERS
+from analyzer.model.report import RANK, Finding, Report
 from analyzer.model.times import rfc3339
 from analyzer.outputs import html_text, phrases
+from analyzer.outputs.html_cards import Card, fit_cards
+from analyzer.outputs.html_figures import fit_figures
+from analyzer.outputs.html_overview import overview
 from analyzer.outputs.markdown import incident_markdown
 from analyzer.report.selection import namespaces_of
 
-# Prow inlines the whole file, so each part has a share of 3 MB. What does not fit is counted instead.
-_FINDING_BYTES = 1_200_000
-_FIGURE_BYTES = 900_000
-_MOST_ROWS = 200
-
-
-@dataclass(frozen=True)
-class Card:
-    incident: Incident
-    root: Finding
-    shown: list[Finding]
-    left_out: Counter[str]  # by rule
+# Prow inlines the whole file, so each part has a share of it. What does not fit is counted instead.
+_MOST_BYTES = 3_000_000
+_FINDING_BYTES = 1_500_000
+_FIGURE_BYTES = 1_100_000
+_MOST_ROWS = 400
 
 
 def render_html(report: Report) -> str:
-    members = phrases.members(report)
-    cards = _cards(report, members)
-    wanted = [card.incident.id for card in cards]
-    figures = _figures(
-        {id: report._figures[id] for id in (*wanted[:3], OVERVIEW, *wanted[3:]) if id in report._figures}
+    return render_run(report, "")
+
+
+def render_run(report: Report, run: str) -> str:
+    """A report of a batch names its run, and links to the index one folder up."""
+    for share in (1, 0.75, 0.5, 0.25, 0.1):
+        page = _page(report, run, share)
+        if len(page.encode(errors="replace")) < _MOST_BYTES:
+            break
+    return page
+
+
+def render_index(index: object) -> str:
+    return _environment().get_template("index.html.j2").render(index=index)
+
+
+def _page(report: Report, run: str, share: float) -> str:
+    members, most = phrases.members(report), int(_MOST_ROWS * share)
+    cards = fit_cards(report, members, int(_FINDING_BYTES * share))
+    ids = [card.incident.id for card in cards]
+    wanted = [id for id in (CLUSTER, *ids[:3], LEADERS, *ids[3:]) if id in report._figures]
+    figures = fit_figures({id: report._figures[id] for id in wanted}, int(_FIGURE_BYTES * share))
+    shown = [finding for card in cards for finding in card.shown]
+    summary = overview(report, cards, most)
+    locks = _lock_names(
+        report, {term.lock for term in (*report.terms[:most], *(gap.term for gap in summary.gaps))}, most
     )
-    incidents = {
-        card.incident.id: {
-            "severity": card.incident.severity,
-            "rules": sorted({finding.rule for finding in members[card.incident.id]}),
-            "namespaces": sorted({name for finding in members[card.incident.id] for name in namespaces_of(finding)})[
-                :200
-            ],
-            "markdown": incident_markdown(report, card.incident, members[card.incident.id]),
-        }
-        for card in cards
+    data = {
+        "markdown": {id: incident_markdown(report, c.incident, members[id]) for id, c in zip(ids, cards, strict=True)},
+        "findings": {f.id: {"severity": f.severity, "rule": f.rule, "names": _names(f)} for f in shown},
+        "names": list(locks.values()),
+        "figures": figures,
     }
     return (
         _environment()
@@ -55,96 +67,60 @@ def render_html(report: Report) -> str:
         .render(
             report=report,
             coverage=report.coverage,
-            alarms=[card for card in cards if card.incident.severity != "info"],
-            notes=[card for card in cards if card.incident.severity == "info"],
+            run=run,
+            overview=summary,
+            cards={card.incident.id: card for card in cards},
             left_out=Counter(incident.root_cause for incident in report.incidents[len(cards) :]),
+            facets=_facets(cards),
+            lock_numbers={lock: number for number, lock in enumerate(locks)},
             figures=figures,
-            data={"incidents": incidents, "figures": figures},
-            most=_MOST_ROWS,
+            data=data,
+            most=most,
         )
     )
 
 
-def render_index(index: object) -> str:
-    return _environment().get_template("index.html.j2").render(index=index)
+def _names(finding: Finding) -> list[str]:
+    """What a filter finds it by. A path begins with its namespace."""
+    subject = [finding.object.path] if finding.object else []
+    return [*finding.locks[:200], *finding.workloads[:200], *finding.pods[:200], *subject]
 
 
-def _cards(report: Report, members: dict[str, list[Finding]]) -> list[Card]:
-    """Root causes come first in the budget, then the findings that they explain."""
-    budget = _FINDING_BYTES
-    fitting: list[Incident] = []
-    for incident in report.incidents:
-        if budget < _FINDING_BYTES // 3:
-            break
-        budget -= 3 * _weight(members[incident.id][0])  # it is also told in the account and the Markdown
-        fitting.append(incident)
-    cards = []
-    for incident in fitting:
-        root, *others = members[incident.id]
-        shown = [finding for finding in others if (budget := budget - _weight(finding)) > 0]
-        cards.append(Card(incident, root, [root, *shown], Counter(finding.rule for finding in others[len(shown) :])))
-    return cards
+def _lock_names(report: Report, listed: set[str], most: int) -> dict[str, list[str]]:
+    """The same for the rows of tables, by their lock."""
+    names = {lock: {lock} for lock in sorted({*listed, *(lock.lock for lock in report.locks[:most])})}
+    for term in report.terms:
+        if term.lock in names and len(names[term.lock]) < 20:
+            names[term.lock].add(term.holder)
+    return {lock: sorted(own) for lock, own in names.items()}
 
 
-def _weight(finding: Finding) -> int:
-    quoted = "".join(item.text + item.source + (item.command or "") + item.note for item in finding.evidence)
-    return (
-        1800
-        + 350 * len(finding.evidence)
-        + len(html_text.text(quoted + finding.summary + finding.why + "".join(finding.details)))
-    )
-
-
-def _figures(figures: dict[str, Figure]) -> dict[str, Any]:
-    packed, budget = {}, _FIGURE_BYTES
-    for id, figure in figures.items():
-        for quotes in (True, False):
-            size = len(html_text.script_data(candidate := _pack(figure, quotes)))
-            if size <= budget:
-                packed[id], budget = candidate, budget - size
-                break
-    return packed
-
-
-def _pack(figure: Figure, quotes: bool) -> dict[str, Any]:
-    numbers = {source: number for number, (source, _) in enumerate(figure.commands)}
-
-    def row(mark: Mark) -> list[object]:
-        cited = mark.citation
-        place = [numbers[cited.source], cited.line, phrases.inert(cited.text) if quotes else ""] if cited else []
-        return [
-            mark.kind,
-            round(mark.start, 6),
-            round(mark.end, 6),
-            mark.count,
-            phrases.inert(prose.plain(mark.note)),
-            *place,
-        ]
-
+def _facets(cards: list[Card]) -> dict[str, list[str]]:
+    findings = [finding for card in cards for finding in card.shown]
     return {
-        "start": figure.start,
-        "end": figure.end,
-        "rate": figure.rate,
-        "note": figure.note + ("" if quotes else " To keep the file small, marks give their line but not its text."),
-        "sources": figure.commands,
-        "lanes": [
-            {"label": phrases.inert(lane.label), "marks": [row(mark) for mark in lane.marks]} for lane in figure.lanes
-        ],
+        "severity": sorted({finding.severity for finding in findings}, key=RANK.__getitem__, reverse=True),
+        "rule": sorted({finding.rule for finding in findings}),
+        "namespace": sorted({name for finding in findings for name in namespaces_of(finding)}),
     }
+
+
+def _assets(*names: str) -> Markup:
+    """Scripts become one module, so each must come after those that it imports."""
+    texts = ((data_folder("templates") / name).read_text(encoding="utf-8") for name in names)
+    return Markup(re.sub(r"(?m)^import .*\n", "", "".join(texts)))
 
 
 @cache
 def _environment() -> Environment:
-    folder = data_folder("templates")
     environment = Environment(
-        loader=FileSystemLoader(folder),
+        loader=FileSystemLoader(data_folder("templates")),
         autoescape=True,
         finalize=html_text.text,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    helpers: dict[str, Any] = {"say": phrases, "count": prose.count, "duration": prose.duration, "assets": _assets}
     environment.filters |= {"prose": html_text.prose, "script_data": html_text.script_data, "rfc3339": rfc3339}
-    environment.globals |= {"say": phrases, "count": prose.count, "duration": prose.duration}
-    environment.globals["asset"] = lambda name: Markup((folder / name).read_text(encoding="utf-8"))
+    environment.globals |= helpers
     return environment

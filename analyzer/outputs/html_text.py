@@ -4,6 +4,7 @@ Prow puts the report in a `srcdoc` with only quotes escaped, so the browser deco
 An empty comment after each `<` and `&` survives that. It works in text only: input text never goes in an attribute.
 """
 
+import re
 from typing import Any
 
 import orjson
@@ -11,6 +12,8 @@ from markupsafe import Markup
 
 from analyzer.model.prose import spans
 from analyzer.outputs.phrases import inert
+
+_LENGTH = re.compile(r"\b\d[\d,.]* (?:ms|s|min|h)\b(?: \d+ (?:s|min)\b)?")
 
 
 def text(value: object) -> Markup:
@@ -21,8 +24,13 @@ def text(value: object) -> Markup:
 
 def prose(value: str) -> Markup:
     return Markup("").join(
-        Markup("<code>%s</code>") % text(piece) if is_code else text(piece) for piece, is_code in spans(value)
+        Markup("<code>%s</code>") % text(piece) if is_code else _sentence(piece) for piece, is_code in spans(value)
     )
+
+
+def _sentence(value: str) -> Markup:
+    """A line never breaks inside a length of time."""
+    return Markup(_LENGTH.sub(r"<span class=number>\g<0></span>", text(value)))
 
 
 def script_data(value: Any) -> Markup:

@@ -55,7 +55,13 @@ def _judgement(rule: Rule, lacking: list[list[Need]]) -> Judgement:
         for group in lacking
     ]
     missing = "Needs " + ". Also needs ".join(needs) + "." if needs else None
-    return Judgement(not needs, missing, rule.title, rule.fires_when)
+    return Judgement(not needs, missing, rule.title, _meaning(rule))
+
+
+def _meaning(rule: Rule) -> str:
+    """A rule speaks of "that many" and "that long", which its thresholds spell out."""
+    limits = ", ".join(f"{name.replace('_', ' ')} {value:g}" for name, value in rule.thresholds.items())
+    return rule.fires_when + f" Thresholds: {limits}." * bool(limits)
 
 
 def _blind_spots(history: History) -> list[str]:

@@ -1,73 +1,79 @@
-"""Draws the history behind each incident as lanes of marks, merging marks where there are too many."""
+"""Lays out the timelines: one of the cluster, one of all locks, and one for each incident."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from math import inf
 
-import polars as pl
-
-from analyzer.detectors.support.findings import quotation
 from analyzer.history.actors.actor import Actor
-from analyzer.history.audit.writes import STORED, Activity
+from analyzer.history.cluster.episodes import What
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.terms import End
 from analyzer.history.history import History
-from analyzer.model.figure import OVERVIEW, Citation, Figure, Lane, Mark
-from analyzer.model.identity import ObjectRef
-from analyzer.model.observation import Observation
-from analyzer.model.prose import count, duration, q, shorten
+from analyzer.model.figure import CLUSTER, LEADERS, Figure, Lane, Mark
+from analyzer.model.prose import q
 from analyzer.model.report import Finding, Incident
-from analyzer.parsers.errors import Cause
+from analyzer.report import marks
 
 MOST_DRAWN_INCIDENTS = 40
 _MOST_LANES = 200
 _MOST_ACTORS = 12
-_MARK_BUDGET = 4000  # for all incidents together, and again for the overview
+_MARK_BUDGET = 4000  # for all incidents together, and again for all locks
+_CLUSTER_LANES = {
+    "install or upgrade": (What.INSTALL, What.UPGRADE),
+    "bootstrap teardown": (What.BOOTSTRAP,),
+    "API server events": (What.SERVER_RESTART,),
+    "etcd events": (What.STORE_RESTART, What.STORE_ELECTION, What.STORE_SLOW),
+}
 
 
 def draw(
     history: History, incidents: Sequence[Incident], findings: Mapping[str, Finding], locks: list[Lock]
 ) -> dict[str, Figure]:
-    drawn = [
-        i
-        for i in incidents[:MOST_DRAWN_INCIDENTS]
-        if i.start and i.end and (i.severity != "info" or i.expected or len(incidents) < 10)
-    ]
+    dated = [i for i in incidents if i.start and i.end and (i.severity != "info" or i.expected or len(incidents) < 10)]
+    drawn, cluster = dated[:MOST_DRAWN_INCIDENTS], list(_cluster_lanes(history))
     budget = min(1200, _MARK_BUDGET // max(len(drawn), 1))
-    figures = {i.id: _incident(history, i, [findings[id] for id in i.findings], budget) for i in drawn}
-    if history.start and locks:
-        figures[OVERVIEW] = _figure(
-            history, *_lock_lanes(locks, _MARK_BUDGET, failures=False), history.start, history.end
-        )
+    figures = {i.id: _incident(history, i, [findings[id] for id in i.findings], cluster, budget) for i in drawn}
+    if history.start:
+        whole = history.start, history.end
+        figures[CLUSTER] = _figure(history, [*cluster, *_incident_lanes(history, dated)], "", *whole)
+        lanes, note = _lock_lanes(history, locks, _MARK_BUDGET, failures=False)
+        figures[LEADERS] = _figure(history, [*cluster, *lanes] if lanes else [], note, *whole)
     return {id: figure for id, figure in figures.items() if figure.lanes}
 
 
-def _incident(history: History, incident: Incident, findings: list[Finding], budget: int) -> Figure:
-    start, end = (time.timestamp() if time else 0.0 for time in (incident.start, incident.end))
+def _incident(
+    history: History, incident: Incident, findings: list[Finding], cluster: list[Lane], budget: int
+) -> Figure:
+    start, end = _span(history, incident)
+    is_outage = incident.root_cause == "control-plane-outage"
+    if is_outage:  # the picture includes its victims' recovery
+        ends = (f.end.timestamp() for f in findings if f.end and f.rule == "election-gap")
+        end = max([end, *ends])
     margin = max(0.12 * (end - start), 3)
     frame = start - margin, end + margin
-    actors = list(
-        dict.fromkeys(a for finding in findings for ref in finding.actors for a in history.actors_called(ref))
-    )
+    context = [
+        lane for lane in cluster if is_outage or any(m.start <= frame[1] and frame[0] <= m.end for m in lane.marks)
+    ]
+    actors = _unique(a for finding in findings for ref in finding.actors for a in history.actors_called(ref))
     paths = {path for finding in findings for path in finding.locks}
-    locks = list(
-        {id(lock): lock for a in actors for lock in history.locks_of(a) if lock.path in paths or not lock.path}.values()
-    )
+    locks = list(dict.fromkeys(k for a in actors for k in history.locks_of(a) if k.path in paths or not k.path))
     if len(locks) > 3:
-        return _figure(history, *_lock_lanes(locks, budget, failures=True), *frame)
-    actors = list(
-        dict.fromkeys(
-            [*actors, *(w.actor for lock in locks for w in lock.waits if w.first.time < end and w.until > start)]
-        )
-    )
+        lanes, note = _lock_lanes(history, locks, max(budget, min(20 * len(locks), 1200)), failures=True)
+        return _figure(history, [*context, *lanes], note, *frame)
+    rivals = (wait.actor for lock in locks for wait in lock.waits if wait.first.time < end and wait.until > start)
+    actors = _unique([*actors, *rivals])
     subjects = [finding.object.key for finding in findings if finding.object]
-    share = budget // min(len(actors) or 1, _MOST_ACTORS)
+    share, roles = budget // min(len(actors) or 1, _MOST_ACTORS), _roles(history, actors[:_MOST_ACTORS])
     lanes = [
-        Lane(str(actor), tuple(_actor_marks(history, actor, locks, subjects, frame, share)))
+        replace(_actor_lane(history, actor, locks, subjects, frame, share), role=roles.get(actor, ""))
         for actor in actors[:_MOST_ACTORS]
     ]
-    lanes += [Lane("no leader", gaps) for lock in locks if (gaps := tuple(_gaps(lock)))]
+    for lock in locks:
+        if gaps := marks.merged(marks.gaps(history, lock), share):
+            label = f"no leader: {lock.name}" if len(locks) > 1 else "no leader"
+            lanes.append(Lane(label, gaps, _names(lock.candidates, [lock])))
     note = f"Only {_MOST_ACTORS} of {len(actors)} actors are drawn." if len(actors) > _MOST_ACTORS else ""
-    figure = _figure(history, [Lane(lane.label, _merged(lane.marks, share * 2)) for lane in lanes], note, *frame)
+    figure = _figure(history, [*context, *lanes], note, *frame)
     return replace(figure, rate=any(finding.rule in ("conflict-storm", "hot-loop") for finding in findings))
 
 
@@ -75,15 +81,31 @@ def _figure(history: History, lanes: list[Lane], note: str, start: float, end: f
     blanks = history.audit.blanks[:100] if history.audit else []
     if holes := tuple(Mark("hole", blank.start, blank.end, f"Nothing from {q(blank.source)}") for blank in blanks):
         lanes = [*lanes, Lane("holes in the input", holes)]
-    marks = [mark for lane in lanes for mark in lane.marks]
-    if any(mark.count > 1 for mark in marks):
-        note += " Close marks are merged, and say how many they stand for."
-    sources = sorted({mark.citation.source for mark in marks if mark.citation})
+    drawn = [mark for lane in lanes for mark in lane.marks]
+    if any(mark.count > 1 for mark in drawn):
+        note += " Close marks are merged into a span, which says how many it stands for."
+    sources = sorted({mark.citation.source for mark in drawn if mark.citation})
     commands = tuple((source, history.journal.commands.get(source, "")) for source in sources)
-    return Figure(tuple(lanes) if marks else (), start, max(end, start + 1), note.strip(), commands=commands)
+    return Figure(tuple(lanes) if drawn else (), start, max(end, start + 1), history.end, note.strip(), False, commands)
 
 
-def _lock_lanes(locks: list[Lock], budget: int, failures: bool) -> tuple[list[Lane], str]:
+def _cluster_lanes(history: History) -> Iterator[Lane]:
+    labels = {what: label for label, kinds in _CLUSTER_LANES.items() for what in kinds}
+    lanes: dict[str, list[Mark]] = {label: [] for label in (*_CLUSTER_LANES, "node events")}
+    for episode in history.cluster.episodes:
+        lanes[labels.get(episode.what, "node events")].append(marks.episode(history, episode))
+    return (Lane(label, marks.merged(own, 60)) for label, own in lanes.items() if own)
+
+
+def _incident_lanes(history: History, incidents: Sequence[Incident]) -> Iterator[Lane]:
+    labels = {"critical": "critical incidents", "warning": "warnings", "expected": "expected disruption"}
+    for kind, label in labels.items():
+        own = [i for i in incidents if kind == ("expected" if i.severity == "info" and i.expected else i.severity)]
+        if own:
+            yield Lane(label, tuple(Mark(kind, *_span(history, i), i.title, link=i.id) for i in own[:_MOST_LANES]))
+
+
+def _lock_lanes(history: History, locks: list[Lock], budget: int, failures: bool) -> tuple[list[Lane], str]:
     """One lane a lock. With too many locks, the uneventful ones share a lane."""
     locks = [lock for lock in locks if lock.terms or lock.waits]
     by_interest = sorted(
@@ -92,115 +114,60 @@ def _lock_lanes(locks: list[Lock], budget: int, failures: bool) -> tuple[list[La
     own, rest = by_interest[:_MOST_LANES], by_interest[_MOST_LANES:]
     share, lanes = max(budget // max(len(own), 1), 12), []
     for lock in sorted(own, key=lambda lock: lock.path or ""):
-        marks = [*_terms(lock), *_gaps(lock), *(_failures(lock) if failures or not lock.terms else ())]
-        lanes.append(Lane(lock.path or "(unnamed lock)", _merged(marks, share)))
+        failed = marks.failures(history, lock, share) if failures or not lock.terms else ()
+        drawn = marks.merged([*marks.terms(history, lock), *marks.gaps(history, lock), *failed], share)
+        lanes.append(Lane(lock.path or "(unnamed lock)", drawn, _names(lock.candidates, [lock])))
     if rest:
-        lanes.append(
-            Lane(f"{len(rest):,} more locks", _merged([m for lock in rest for m in (*_terms(lock), *_gaps(lock))], 60))
-        )
+        calm = (mark for lock in rest for mark in (*marks.terms(history, lock), *marks.gaps(history, lock)))
+        lanes.append(Lane(f"{len(rest):,} more locks", marks.merged(calm, 60), _names([], rest[:_MOST_LANES])))
     return lanes, f"The {len(rest):,} calmest locks share the last lane." if rest else ""
 
 
-def _actor_marks(
+def _actor_lane(
     history: History, actor: Actor, locks: list[Lock], subjects: list[str], frame: tuple[float, float], budget: int
-) -> Iterator[Mark]:
+) -> Lane:
+    drawn = list(marks.runs(actor))
     for lock in locks:
-        for wait in (wait for wait in lock.waits if wait.actor is actor and wait.first.timed):
-            yield Mark("wait", wait.first.time, wait.until, f"Waits for {lock.phrase}", citation=_cite(wait.first))
-        yield from _terms(lock, actor)
-        yield from _failures(lock, actor)
-    for number, run in enumerate(run for run in actor.logged_runs if run.lines[0].timed):
-        if number:
-            yield _tick("restart", run.lines[0], "The container restarts")
-        if run.stopping:
-            yield _tick("stop", run.stopping, "Begins to shut down")
+        drawn += [*marks.waits(history, lock, actor), *marks.terms(history, lock, actor)]
+        drawn += marks.failures(history, lock, budget, actor)
     if subjects and history.writes.has_written(actor):
-        activity = history.writes.by(actor).on(subjects)
-        inside = pl.col("time").is_between(*frame)
-        for kind, rows in (("write", activity.where(STORED)), ("conflict", activity.where(~STORED))):
-            yield from _write_marks(kind, rows.where(inside), budget // 2)
-            yield from _write_marks(kind, rows.where(~inside), budget // 8)
+        drawn += marks.writes(history.writes.by(actor).on(subjects), frame, budget)
+    return Lane(str(actor), marks.merged(drawn, budget * 2), _names([actor], history.locks_of(actor)))
 
 
-def _write_marks(kind: str, activity: Activity, most: int) -> Iterator[Mark]:
-    if not len(activity):
-        return
-    most = max(most, 4)
-    width = (activity.end - activity.start) / most or 1
-    bucket = pl.int_range(pl.len()) if len(activity) <= most else (pl.col("time") - activity.start) // width
-    groups = activity.rows.group_by(bucket.alias("bucket"), maintain_order=True).agg(
-        pl.first("row"), end=pl.last("time"), size=pl.len()
-    )
-    for seen, end, size in zip(activity.writes.observations(groups["row"]), groups["end"], groups["size"], strict=True):
-        what = count(size, "write" if kind == "write" else "conflict")
-        yield Mark(kind, seen.time, end, f"{what} on {(seen.subject or ObjectRef()).phrase}", size, _cite(seen))
+def _roles(history: History, actors: list[Actor]) -> dict[Actor, str]:
+    """Where one workload has pods of several templates, those of the last to appear are new."""
+    appeared: dict[str, dict[str, float]] = defaultdict(dict)
+    for actor in actors:
+        if actor.template:
+            known = appeared[actor.workload]
+            known[actor.template] = min(known.get(actor.template, inf), _first_sign(history, actor))
+    roles = {}
+    for actor in actors:
+        times = sorted(appeared[actor.workload].values())
+        # Of two that were both there when the input began, either may have been seen first.
+        if actor.template and len(times) > 1 and times[-2] + 2 < times[-1] < inf:
+            roles[actor] = "new" if appeared[actor.workload][actor.template] == times[-1] else "old"
+    return roles
 
 
-def _terms(lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
-    for term, successor in zip(lock.terms, [*lock.terms[1:], None], strict=False):
-        if actor in (None, term.actor) and term.began.timed:
-            if successor and term.held_until is None and term.until < successor.start:
-                note = f"{q(term.actor)} led {lock.phrase}; the input does not show until when"
-                yield Mark("unsure", term.until, successor.start, note, citation=_cite(term.began))
-            ended = "" if term.ended_by is End.OPEN else f"; ended: {term.ended_by}"
-            yield Mark(
-                "term",
-                term.start,
-                max(term.until, term.start),
-                f"{q(term.actor)} leads {lock.phrase}{ended}",
-                citation=_cite(term.began),
-            )
-            if term.ended_by is End.LOST and term.ending:
-                yield _tick("lost", term.ending, f"{q(term.actor)} loses the lock")
+def _first_sign(history: History, actor: Actor) -> float:
+    signs = [actor.pod_status.created if actor.pod_status else None]
+    signs += [run.lines[0].time for run in actor.logged_runs if run.lines[0].timed]
+    signs += [s.first.time for lock in history.locks_of(actor) for s in lock.streaks if s.actor is actor]
+    signs += [history.writes.by(actor).start] if history.writes.has_written(actor) else []
+    return min(filter(None, signs), default=inf)
 
 
-def _gaps(lock: Lock) -> Iterator[Mark]:
-    for handover in lock.handovers:
-        witness = handover.old.ending or handover.old.last_renewal
-        note = f"No leader of {lock.phrase} for {duration(handover.seconds)}"
-        yield Mark("gap", handover.start, handover.end, note, citation=_cite(witness) if witness else None)
+def _span(history: History, incident: Incident) -> tuple[float, float]:
+    start, end = (time.timestamp() if time else 0.0 for time in (incident.start, incident.end))
+    return start, max(end, history.end) if incident.status == "ongoing" else end
 
 
-def _failures(lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
-    audited = {streak.actor for streak in lock.streaks if streak.is_failure and streak.audited}
-    for streak in lock.streaks:
-        shown_best = streak.first.timed and (streak.audited or streak.actor not in audited)
-        if streak.is_failure and actor in (None, streak.actor) and shown_best:
-            kind = "denied" if streak.cause is Cause.RBAC else "error"
-            note = (
-                f"{count(streak.count, 'request')} on {lock.phrase} {'denied (403)' if kind == 'denied' else 'failed'}"
-            )
-            yield Mark(kind, streak.first.time, streak.last.time, note, streak.count, _cite(streak.first))
+def _names(actors: Sequence[Actor], locks: Sequence[Lock]) -> tuple[str, ...]:
+    names = [*(lock.path for lock in locks), *(actor.workload for actor in actors), *map(str, actors[:_MOST_ACTORS])]
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _tick(kind: str, seen: Observation, note: str) -> Mark:
-    return Mark(kind, seen.time, seen.time, note, citation=_cite(seen))
-
-
-def _cite(seen: Observation) -> Citation:
-    return Citation(seen.source, seen.line, shorten(quotation(seen), 260))
-
-
-def _crowding(marks: list[Mark]) -> float:
-    """Merged terms would hide the gaps between them, so they go last."""
-    return (len(marks) - 1) / (10 if marks[0].kind in ("term", "gap") else 1)
-
-
-def _merged(marks: Iterable[Mark], most: int) -> tuple[Mark, ...]:
-    """Merge neighbours of the commonest kind until the lane fits."""
-    by_kind: dict[str, list[Mark]] = {}
-    for mark in sorted(marks, key=lambda mark: mark.start):
-        by_kind.setdefault(mark.kind, []).append(mark)
-    while sum(map(len, by_kind.values())) > most and len(crowded := max(by_kind.values(), key=_crowding)) > 1:
-        pauses = sorted(range(1, len(crowded)), key=lambda at: crowded[at].start - crowded[at - 1].end)
-        joined, kept = set(pauses[: len(crowded) // 2]), crowded[:1]
-        for at, mark in enumerate(crowded[1:], 1):
-            if at in joined:
-                size = kept[-1].count + mark.count
-                kept[-1] = replace(
-                    kept[-1], end=max(mark.end, kept[-1].end), count=size, note=f"{size:,} of these, merged"
-                )
-            else:
-                kept.append(mark)
-        crowded[:] = kept
-    return tuple(mark for same in by_kind.values() for mark in same)
+def _unique(actors: Iterable[Actor]) -> list[Actor]:
+    return list(dict.fromkeys(actors))

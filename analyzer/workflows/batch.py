@@ -10,7 +10,7 @@ from pathlib import Path
 
 from analyzer.model.errors import LeasehoundError
 from analyzer.outputs.files import write_output
-from analyzer.outputs.html import render_html
+from analyzer.outputs.html import render_run
 from analyzer.outputs.json import render_json
 from analyzer.pipeline import analyze
 from analyzer.rulebook.config import load_config
@@ -31,6 +31,7 @@ class Job:
     config: str | None  # its text
     owners: Owners
     earlier_stamp: str  # empty unless its reports are there
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def analyse_job(job: Job) -> Outcome:
             (config := Path(scratch) / "config.toml").write_text(job.config or "", encoding="utf-8")
             report = analyze(job.given, config=config, namespace=job.owners.namespaces, workload=job.owners.workloads)
         # The old stamp goes first, so that it never vouches for half of the new files.
-        files = ((_STAMP, ""), (_HTML, render_html(report)), (_JSON, render_json(report)))
+        files = ((_STAMP, ""), (_HTML, render_run(report, job.name)), (_JSON, render_json(report)))
         if is_current(before, job.given, settings):
             return Outcome("done", (*files, (_STAMP, before)))
         return Outcome("changed during the analysis; a restart will analyse it again", files, incomplete=True)
@@ -77,7 +78,7 @@ def run_batch(
             raise LeasehoundError(
                 f"{folder}: lies inside the run {name}, which is never changed; choose another folder"
             )
-    jobs = [Job(given, settings, owners, _earlier_stamp(folder / _slug(given))) for given in names]
+    jobs = [Job(given, settings, owners, _earlier_stamp(folder / _slug(given)), name) for given, name in names.items()]
     done: dict[Job, Run] = {}
     for job, result in (
         on_dask(analyse_job, jobs, scheduler, partial(tell, scheduler))
@@ -85,12 +86,13 @@ def run_batch(
         else on_processes(analyse_job, jobs, workers)
     ):
         outcome = result if isinstance(result, Outcome) else Outcome("failed", error=f"it crashed: {result!r}")
-        run = done[job] = _save(job, outcome, names[job.given], folder)
+        run = done[job] = _save(job, outcome, folder)
         tell(run.name, ": ".join(filter(None, [outcome.verdict, run.error])))
     return [done[job] for job in jobs]
 
 
-def _save(job: Job, outcome: Outcome, name: str, folder: Path) -> Run:
+def _save(job: Job, outcome: Outcome, folder: Path) -> Run:
+    name = job.name
     if outcome.error:
         return Run(name, None, None, outcome.error.replace(job.given, name))
     slug = _slug(job.given)

@@ -1,5 +1,6 @@
 """Reads JSON reports, of this release or another, by the keys of the contract alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,17 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Occurrence:
+    """One finding, with the root cause of its incident."""
+
+    id: str
+    fault: Fault
+    cause_id: str
+    cause: Fault
+    tests: tuple[str, ...]  # the failed tests that are linked to its incident
+
+
+@dataclass(frozen=True)
 class Saved:
     faults: list[Fault]  # warnings and worse that are selected and not suppressed, the worst of each key
     judged: set[str]
@@ -37,6 +49,10 @@ class Saved:
     redacted: bool
     has_owners: bool  # something in it matches -n and --workload
     own: list[Fault]  # the same as `faults`, less what a control-plane outage explains
+    occurrences: list[Occurrence]  # every finding behind `faults`
+    year_known: bool
+    failed_tests: int  # without flakes
+    unexplained_tests: int
 
 
 def is_saved_report(path: str) -> bool:
@@ -62,6 +78,7 @@ def read_saved(data: bytes, name: str, owners: Owners) -> Saved:
         own = [f for f in alarms if outages.isdisjoint([f["id"], *f.get("explained_by", ())])]
         workloads = coverage.get("workloads")
         has_owners = bool(not owners or selected or any(owners.include([path]) for path in workloads or ()))
+        tests = [test for test in report.get("failed_tests", ()) if not test.get("flake")]
         return Saved(
             faults=_worst(alarms, roots),
             judged={rule for rule, verdict in coverage["rules"].items() if verdict["judged"] and has_owners},
@@ -71,6 +88,10 @@ def read_saved(data: bytes, name: str, owners: Owners) -> Saved:
             redacted=bool(report.get("redacted")),
             has_owners=has_owners,
             own=_worst(own, roots),
+            occurrences=list(_occurrences(report, alarms, roots, tests)),
+            year_known=coverage.get("year_known", True),
+            failed_tests=len(tests),
+            unexplained_tests=sum(not test["incidents"] for test in tests),
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
@@ -88,6 +109,17 @@ def _worst(findings: list[dict[str, Any]], roots: set[str]) -> list[Fault]:
     for fault in sorted((_fault(f, roots) for f in findings), key=lambda f: (-RANK.get(f.severity, 1), not f.is_root)):
         faults.setdefault(fault.key, fault)
     return list(faults.values())
+
+
+def _occurrences(
+    report: dict[str, Any], alarms: list[dict[str, Any]], roots: set[str], tests: list[dict[str, Any]]
+) -> Iterator[Occurrence]:
+    findings, wanted = {f["id"]: f for f in report["findings"]}, {f["id"] for f in alarms}
+    for incident in report["incidents"]:
+        root = incident["root_finding"]
+        linked = tuple(t["name"] for t in tests if any(link["id"] == incident["id"] for link in t["incidents"]))
+        for id in filter(wanted.__contains__, incident["findings"]):
+            yield Occurrence(id, _fault(findings[id], roots), root, _fault(findings[root], roots), linked)
 
 
 def _fault(finding: dict[str, Any], roots: set[str]) -> Fault:

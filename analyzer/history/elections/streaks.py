@@ -35,6 +35,7 @@ class Streak:
     ends_off_beat: bool = False
     retries: bool = False  # polls on a leader's beat, right after its renewals
     watched: bool = False  # from a watch, which shows every renewal
+    rows: pl.Series | None = None  # of audited failures, so that a timeline can draw each at its time
 
     @property
     def actor(self) -> Actor:
@@ -75,14 +76,15 @@ def audited_streaks(traffic: LockTraffic, requests: Requests, cast: Cast) -> Ite
     heads, tails = rows[starts], rows[ends]
     firsts, lasts = requests.observations(heads["row"]), requests.observations(tails["row"])
     described = heads.select("pair", "step", "opens", "period", "retries").iter_rows()
-    for first, last, count, pause, head in zip(
-        firsts, lasts, ends - starts + 1, tails["pause"], described, strict=True
+    for first, last, start, count, pause, head in zip(
+        firsts, lasts, starts, ends - starts + 1, tails["pause"], described, strict=True
     ):
         pair, step, opens, period, retries = head
         lock = traffic.locks[pair // PAIR_LOCK]
         run = cast.requester(first.claim, lock.name).run_at(first.sent)
         early = bool(period and pause and count > 1 + opens and pause < 0.9 * period - 0.05)
-        yield lock, Streak(Kind(step), run, first, last, count, opens, period, early, retries)
+        failed = rows["row"].slice(start, count) if count > 1 and Kind(step) in FAILURES else None
+        yield lock, Streak(Kind(step), run, first, last, count, opens, period, early, retries, rows=failed)
 
 
 def _restarts(traffic: LockTraffic, requests: Requests, cast: Cast) -> pl.Series:

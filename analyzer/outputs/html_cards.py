@@ -1,0 +1,49 @@
+"""Chooses the incidents and findings that the page has room for."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from analyzer.model.report import Finding, Incident, Report
+from analyzer.outputs import html_text
+
+
+@dataclass(frozen=True)
+class Card:
+    incident: Incident
+    root: Finding
+    shown: list[Finding]
+    brief: set[str]  # the ids of those that are shown without their evidence
+    left_out: Counter[str]  # by rule
+    roles: dict[str, str]  # old or new, by pod
+
+
+def fit_cards(report: Report, members: dict[str, list[Finding]], budget: int) -> list[Card]:
+    """Root causes come first in the budget, then a line for each finding that they explain, then its evidence."""
+    reserve, fitting = budget // 3, []
+    for incident in report.incidents:
+        if budget < reserve:
+            break
+        root = members[incident.id][0]
+        budget -= 3 * (_line_bytes(root) + _evidence_bytes(root))  # it is also told in the account and the Markdown
+        fitting.append(incident)
+    effects = [finding for incident in fitting for finding in members[incident.id][1:]]
+    listed = {finding.id for finding in effects if (budget := budget - _line_bytes(finding)) > 0}
+    brief = {finding.id for finding in effects if (budget := budget - _evidence_bytes(finding)) <= 0}
+    cards = []
+    for incident in fitting:
+        root, *others = members[incident.id]
+        shown = [root, *(finding for finding in others if finding.id in listed)]
+        left_out = Counter(finding.rule for finding in others if finding.id not in listed)
+        figure = report._figures.get(incident.id)
+        roles = {lane.label: lane.role for lane in (figure.lanes if figure else ()) if lane.role}
+        cards.append(Card(incident, root, shown, brief, left_out, roles))
+    return cards
+
+
+def _line_bytes(finding: Finding) -> int:
+    return 900 + len(html_text.text(finding.summary))
+
+
+def _evidence_bytes(finding: Finding) -> int:
+    quoted = "".join(item.text + item.source + (item.command or "") + item.note for item in finding.evidence)
+    return 1400 + 350 * len(finding.evidence) + len(html_text.text(quoted + finding.why + "".join(finding.details)))

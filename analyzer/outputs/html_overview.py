@@ -1,0 +1,101 @@
+"""What the first screen says of a report with several incidents."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from analyzer.model.prose import capital, count, listing
+from analyzer.model.report import ClusterEvent, FailedTest, Incident, Report, Tenure
+from analyzer.outputs import phrases
+from analyzer.outputs.html_cards import Card
+
+_PLANNED_WORK = ("install", "upgrade")
+_EVENT_NOUNS = {"apiserver-restart": "API server restart", "slow-datastore": "slow spell of etcd"}
+
+
+@dataclass(frozen=True)
+class Gap:
+    term: Tenure  # that it followed
+    seconds: float
+    anchor: str | None  # the id of its finding
+    incident: Incident | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    wanted: bool  # a single incident speaks for itself
+    tone: str
+    now: str
+    alarms: list[Card]
+    expected: list[Card]
+    notes: list[Card]
+    work: list[ClusterEvent]
+    events: str  # the other cluster events, counted
+    gaps: list[Gap]  # the longest first; the page shows a few of those that its filter leaves
+    tests: dict[str, list[FailedTest]]  # by heading
+
+
+def overview(report: Report, cards: list[Card], most: int) -> Overview:
+    alarms = [card for card in cards if card.incident.severity != "info"]
+    calm = [card for card in cards if card.incident.severity == "info"]
+    expected = [card for card in calm if card.incident.expected]
+    kinds = Counter(event.kind for event in report.cluster_events if event.kind not in _PLANNED_WORK)
+    tone, now = _now(report)
+    return Overview(
+        wanted=len(alarms) + len(expected) > 1 or (not alarms and bool(expected or report.cluster_events)),
+        tone=tone,
+        now=now,
+        alarms=alarms,
+        expected=expected,
+        notes=[card for card in calm if not card.incident.expected],
+        work=[event for event in report.cluster_events if event.kind in _PLANNED_WORK][:most],
+        events=listing((_events(kind, number) for kind, number in kinds.most_common()), 9),
+        gaps=_longest_gaps(report, cards)[: most // 2],
+        tests=_tests(report.failed_tests[:most]),
+    )
+
+
+def _now(report: Report) -> tuple[str, str]:
+    """Nothing is called fine unless the input could have shown otherwise."""
+    alarms = phrases.alarms(report)
+    ongoing = [incident for incident in alarms if incident.status == "ongoing"]
+    unknown = sum(incident.status == "unknown" for incident in alarms)
+    troubled = sum(operator.state != "Progressing" for operator in report.cluster.troubled_operators)
+    facts = [
+        f"{count(len(ongoing), 'incident is', 'incidents are')} still going on" * bool(ongoing),
+        f"{count(troubled, 'ClusterOperator is', 'ClusterOperators are')} unhealthy" * bool(troubled),
+        f"the input does not show whether {count(unknown, 'incident')} ended" * bool(unknown),
+    ]
+    if any(facts):
+        return ongoing[0].severity if ongoing else "warning", capital(listing(filter(None, facts)))
+    coverage = report.coverage
+    if coverage.unknown or coverage.problems or not any(rule.judged for rule in coverage.rules.values()):
+        return "info", "Nothing is seen to be broken, but this input cannot rule it out"
+    return "clean", "Nothing is broken"
+
+
+def _events(kind: str, number: int) -> str:
+    noun = _EVENT_NOUNS.get(kind, kind.replace("-down", " outage").replace("-", " "))
+    return count(number, noun, noun.replace(" of ", "s of ") if " of " in noun else "")
+
+
+def _longest_gaps(report: Report, cards: list[Card]) -> list[Gap]:
+    told = {
+        (finding.lock, finding.start): (finding.id, card.incident)
+        for card in cards
+        for finding in card.shown
+        if finding.rule == "election-gap"
+    }
+    gaps = (
+        Gap(term, term.gap_seconds, *told.get((term.lock, term.end), (None, None)))
+        for term in report.terms
+        if term.gap_seconds and term.gap_seconds >= 1
+    )
+    return sorted(gaps, key=lambda gap: -gap.seconds)
+
+
+def _tests(tests: tuple[FailedTest, ...]) -> dict[str, list[FailedTest]]:
+    groups = {
+        "Linked to an incident": [test for test in tests if test.incidents],
+        "Nothing here explains these": [test for test in tests if not test.incidents],
+    }
+    return {heading: own for heading, own in groups.items() if own}

@@ -1,0 +1,158 @@
+"""Turns pieces of the history into a timeline's marks, and merges marks where there are too many."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from analyzer.detectors.support.findings import quotation
+from analyzer.history.actors.actor import Actor
+from analyzer.history.audit.writes import STORED, Activity
+from analyzer.history.cluster.episodes import Episode, What
+from analyzer.history.elections.lock import Lock
+from analyzer.history.elections.streaks import Streak
+from analyzer.history.elections.terms import End
+from analyzer.history.history import History
+from analyzer.model.figure import Citation, Mark
+from analyzer.model.identity import ObjectRef
+from analyzer.model.observation import Observation
+from analyzer.model.prose import capital, count, q, shorten
+from analyzer.parsers.errors import Cause
+
+_BETWEEN_POLLS = 60  # seconds. What was seen this close to the end of the input still went on then.
+_PLURALS = {"error": "failed requests", "denied": "denied requests", "lost": "losses of the lock", "stop": "shutdowns"}
+_PLURALS |= {"unsure": "terms whose end is not seen", "gap": "times without a leader", "work": "installs or upgrades"}
+
+
+def terms(history: History, lock: Lock, actor: Actor | None = None) -> Iterator[Mark]:
+    for term in lock.terms:
+        if actor not in (None, term.actor) or not term.began.timed:
+            continue
+        successor, is_open, began = lock.successor_of(term), term.ended_by is End.OPEN, _cite(term.began)
+        until = _lasting(history, term.until) if is_open and not successor else max(term.until, term.start)
+        next_known = successor.start if successor else history.end if is_open else until
+        if term.held_until is None and until < next_known:
+            note = f"{q(term.actor)} led {lock.phrase}; the input does not show until when"
+            yield Mark("unsure", until, next_known, note, citation=began)
+        ended = "" if is_open else f"; ended: {term.ended_by}"
+        yield Mark("term", term.start, until, f"{q(term.actor)} leads {lock.phrase}{ended}", citation=began)
+        if term.ended_by is End.LOST and term.ending:
+            yield _tick("lost", term.ending, f"{q(term.actor)} loses the lock")
+
+
+def gaps(history: History, lock: Lock) -> Iterator[Mark]:
+    for handover in lock.handovers:
+        witness = handover.old.ending or handover.old.last_renewal
+        end = handover.end if handover.new else _lasting(history, handover.end)
+        cited = _cite(witness) if witness else None
+        yield Mark("gap", handover.start, end, f"No leader of {lock.phrase}", citation=cited)
+    if hopeless := [wait for wait in lock.hopeless if wait.first.timed]:
+        first, end = min((wait.first for wait in hopeless), key=lambda seen: seen.time), max(w.until for w in hopeless)
+        end = _lasting(history, end) if any(wait.ongoing for wait in hopeless) else end
+        yield Mark("gap", first.time, end, f"Nobody ever leads {lock.phrase}", citation=_cite(first))
+
+
+def waits(history: History, lock: Lock, actor: Actor) -> Iterator[Mark]:
+    for wait in lock.waits:
+        if wait.actor is actor and wait.first.timed:
+            until = _lasting(history, wait.until) if wait.ongoing else wait.until
+            yield Mark("wait", wait.first.time, until, f"Waits for {lock.phrase}", citation=_cite(wait.first))
+
+
+def failures(history: History, lock: Lock, most: int, actor: Actor | None = None) -> Iterator[Mark]:
+    """A request that the audit log shows is not drawn again from the pod's log."""
+    failed = [s for s in lock.streaks if s.is_failure and s.first.timed and actor in (None, s.actor)]
+    audited = {streak.actor for streak in failed if streak.audited}
+    failed = [streak for streak in failed if streak.audited or streak.actor not in audited]
+    each = -(-sum(streak.count for streak in failed) // max(most, 1))
+    for streak in failed:
+        kind, outcome = ("denied", "denied (403)") if streak.cause is Cause.RBAC else ("error", "failed")
+        for first, last, size in _pieces(history, streak, each):
+            note = f"{count(size, 'request')} on {lock.phrase} {outcome}"
+            yield Mark(kind, first.time, last.time, note, size, _cite(first))
+
+
+def _pieces(history: History, streak: Streak, size: int) -> Iterator[tuple[Observation, Observation, int]]:
+    """The first and the last record of each `size` in a row, and their number."""
+    if streak.rows is None or streak.count <= size:
+        yield streak.first, streak.last, streak.count
+        return
+    bounds = [(start, min(start + size, streak.count) - 1) for start in range(0, streak.count, size)]
+    seen = history.writes.observations(streak.rows[at] for pair in bounds for at in pair)
+    yield from zip(seen[::2], seen[1::2], (last - first + 1 for first, last in bounds), strict=True)
+
+
+def runs(actor: Actor) -> Iterator[Mark]:
+    for number, run in enumerate(run for run in actor.logged_runs if run.lines[0].timed):
+        if number:
+            yield _tick("restart", run.lines[0], "The container restarts")
+        if run.stopping:
+            yield _tick("stop", run.stopping, "Begins to shut down")
+
+
+def writes(activity: Activity, frame: tuple[float, float], most: int) -> Iterator[Mark]:
+    """Most of the detail goes to the opening frame."""
+    time = pl.col("time")
+    for kind, rows in (("write", activity.where(STORED)), ("conflict", activity.where(~STORED))):
+        yield from _bucketed(kind, rows.where(time.is_between(*frame)), most // 2)
+        for outside in (time < frame[0], time > frame[1]):
+            yield from _bucketed(kind, rows.where(outside), most // 12)
+
+
+def _bucketed(kind: str, activity: Activity, most: int) -> Iterator[Mark]:
+    if not len(activity):
+        return
+    most = max(most, 4)
+    width = (activity.end - activity.start) / most or 1
+    bucket = pl.int_range(pl.len()) if len(activity) <= most else (pl.col("time") - activity.start) // width
+    groups = activity.rows.group_by(bucket.alias("bucket"), maintain_order=True).agg(
+        pl.first("row"), end=pl.last("time"), size=pl.len()
+    )
+    for seen, end, size in zip(activity.writes.observations(groups["row"]), groups["end"], groups["size"], strict=True):
+        note = f"{count(size, kind)} on {(seen.subject or ObjectRef()).phrase}"
+        yield Mark(kind, seen.time, end, note, size, _cite(seen))
+
+
+def episode(history: History, it: Episode) -> Mark:
+    kind = "work" if it.what in (What.INSTALL, What.UPGRADE, What.BOOTSTRAP) else "event"
+    end = max(history.end, it.start) if it.end is None else it.end
+    return Mark(kind, it.start, end, capital(it.summary), citation=_cite(it.witnesses[0]) if it.witnesses else None)
+
+
+def merged(marks: Iterable[Mark], most: int) -> tuple[Mark, ...]:
+    """Merge neighbours of the commonest kind until the lane fits."""
+    by_kind: dict[str, list[Mark]] = {}
+    for mark in sorted(marks, key=lambda mark: mark.start):
+        by_kind.setdefault(mark.kind, []).append(mark)
+    while (excess := sum(map(len, by_kind.values())) - most) > 0:
+        if len(crowded := max(by_kind.values(), key=_crowding)) == 1:
+            break
+        pauses = sorted(range(1, len(crowded)), key=lambda at: crowded[at].start - crowded[at - 1].end)
+        joined, kept = set(pauses[: min(len(crowded) // 2, excess)]), crowded[:1]
+        for at, mark in enumerate(crowded[1:], 1):
+            kept.append(_joined(kept.pop(), mark) if at in joined else mark)
+        crowded[:] = kept
+    return tuple(mark for same in by_kind.values() for mark in same)
+
+
+def _crowding(marks: list[Mark]) -> float:
+    """Merged terms would hide the gaps between them, so they go last."""
+    return (len(marks) - 1) / (10 if marks[0].kind in ("term", "gap", "lost") else 1)
+
+
+def _joined(one: Mark, other: Mark) -> Mark:
+    size = one.count + other.count
+    note = f"{size:,} {_PLURALS.get(one.kind, one.kind + 's')}, merged"
+    return replace(one, end=max(one.end, other.end), count=size, note=note)
+
+
+def _lasting(history: History, last_seen: float) -> float:
+    return max(history.end, last_seen) if history.end - last_seen < _BETWEEN_POLLS else last_seen
+
+
+def _tick(kind: str, seen: Observation, note: str) -> Mark:
+    return Mark(kind, seen.time, seen.time, note, citation=_cite(seen))
+
+
+def _cite(seen: Observation) -> Citation:
+    return Citation(seen.source, seen.line, shorten(quotation(seen), 260))

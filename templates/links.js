@@ -1,0 +1,48 @@
+// Follows and copies links to incidents and findings.
+import { copy } from "./copy.js";
+import { all, byId } from "./dom.js";
+import { clearFilter } from "./filters.js";
+
+// Prow's frame has no address of its own, so its links are those of the page around it.
+function addressedWindow() {
+  let found = window;
+  try {
+    while (location.protocol === "about:" && found !== top && found.parent.location.href) found = found.parent;
+  } catch {
+    // The next one out belongs to another site.
+  }
+  return found;
+}
+
+const home = addressedWindow();
+
+function reveal(fragment) {
+  const target = byId(fragment.slice(1));
+  if (!target) return;
+  if (target.closest("[hidden]") && byId("filters")) clearFilter();
+  for (let node = target; node; node = node.parentElement) {
+    if (node.matches("details")) node.open = true;
+  }
+  for (const earlier of all(".linked")) earlier.classList.remove("linked");
+  target.classList.add("linked");
+  // The timelines above it take their room first.
+  document.dispatchEvent(new Event("unfold"));
+  target.scrollIntoView();
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || (home === window && (event.ctrlKey || event.metaKey))) return;
+  event.preventDefault();
+  const fragment = link.getAttribute("href");
+  if (link.matches("[data-link]")) return copy(home.location.href.split("#")[0] + fragment, link);
+  if (location.protocol !== "about:") history.pushState(history.state, "", fragment);
+  reveal(fragment);
+});
+
+home.addEventListener("hashchange", () => reveal(home.location.hash));
+reveal(home.location.hash);
+// Prow sizes the frame once it has loaded, and only then can the page scroll that far.
+if (home !== window && home.location.hash) {
+  addEventListener("resize", () => reveal(home.location.hash), { once: true, signal: AbortSignal.timeout(5000) });
+}
