@@ -28,7 +28,9 @@ test-cluster: .venv/has-dev
 	$(WITH_TOOLS) $(BIN)/pytest -q tests/cluster
 
 test-browser: .venv/has-dev
-	$(BIN)/pytest -q tests/browser
+	@command -v "$${FIREFOX:-firefox-esr}" >/dev/null || command -v firefox >/dev/null || \
+		test -d "$(TOOLS)/firefox" || micromamba create -y -q -p "$(TOOLS)/firefox" -c conda-forge firefox
+	PATH="$$PATH:$(TOOLS)/firefox/bin" $(BIN)/pytest -q tests/browser
 
 test-services: .venv/has-dev
 	$(call provide,rclone,storage,rclone)

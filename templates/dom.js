@@ -21,18 +21,20 @@ export function svg(parent, name, attributes, text) {
 // Keeps a form's values in the history entry and calls `apply` whenever they change, so that Back restores both.
 export function keepInHistory(form, apply) {
   const controls = all("input, select", form);
-  const restore = () => {
-    for (const control of controls) control.value = history.state?.[control.id] ?? "";
-    apply();
-  };
-  form.addEventListener("input", () => {
+  const save = () => {
     apply();
     try {
       history.replaceState(Object.fromEntries(controls.map(({ id, value }) => [id, value])), "");
     } catch {
       // Some frames keep no history.
     }
-  });
+  };
+  // A new entry has no state yet, and takes over the present values.
+  const restore = () => {
+    for (const control of controls) control.value = history.state?.[control.id] ?? control.value;
+    save();
+  };
+  form.addEventListener("input", save);
   addEventListener("popstate", restore);
   restore();
 }

@@ -16,6 +16,14 @@ function addressedWindow() {
 
 const home = addressedWindow();
 
+function untilReaderActs() {
+  const acted = new AbortController();
+  for (const name of ["pointerdown", "keydown", "wheel", "hashchange"]) {
+    for (const place of [window, home]) place.addEventListener(name, () => acted.abort(), { signal: acted.signal });
+  }
+  return acted.signal;
+}
+
 function reveal(fragment) {
   const target = byId(fragment.slice(1));
   if (!target) return;
@@ -28,6 +36,8 @@ function reveal(fragment) {
   // The timelines above it take their room first.
   document.dispatchEvent(new Event("unfold"));
   target.scrollIntoView();
+  // Prow fits the frame to its content a moment later, and only then can the page scroll that far.
+  if (home !== window) addEventListener("resize", () => target.scrollIntoView(), { signal: untilReaderActs() });
 }
 
 document.addEventListener("click", (event) => {
@@ -42,7 +52,3 @@ document.addEventListener("click", (event) => {
 
 home.addEventListener("hashchange", () => reveal(home.location.hash));
 reveal(home.location.hash);
-// Prow sizes the frame once it has loaded, and only then can the page scroll that far.
-if (home !== window && home.location.hash) {
-  addEventListener("resize", () => reveal(home.location.hash), { once: true, signal: AbortSignal.timeout(5000) });
-}

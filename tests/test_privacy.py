@@ -140,3 +140,17 @@ def test_a_step_of_an_account_is_no_way_out():
     incident = replace(report.incidents[0], account=(Step(None, f"It logged `password={SECRET}` and left."),))
     (cleaned,) = without_credentials(replace(report, incidents=(incident,))).incidents
     assert cleaned.account[0].text == "It logged `password=[hidden]` and left."
+
+
+def test_the_message_of_a_failed_test_is_redacted(diagnose):
+    junit = (
+        f'<testsuite><testcase name="t"><failure>{OLD} timed-out at db.corp.example</failure></testcase></testsuite>'
+    )
+    report = diagnose({"audit.log": [event(0, OLD), event(1, NEW), event(2, OLD)], "junit.xml": junit}, redact=True)
+    assert re.fullmatch(r"pod-\d timed-out at name-\d+", report.failed_tests[0].message)
+
+
+def test_a_redacted_report_has_no_command_with_a_stand_in():
+    report = analyzer.analyze(case("lock-held-by-evicted-pod"), redact=True)
+    assert {call for f in report.findings for call in (f.query, f.timeline, *(e.command for e in f.evidence))} == {None}
+    assert not re.search(r"(?:kubectl|leasehound) [^`\n]* (?:namespace|lock|pod)-\d", every_output(report))

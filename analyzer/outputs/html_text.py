@@ -30,7 +30,7 @@ def prose(value: str) -> Markup:
 
 def _sentence(value: str) -> Markup:
     """A line never breaks inside a length of time."""
-    return Markup(_LENGTH.sub(r"<span class=number>\g<0></span>", text(value)))
+    return Markup(_LENGTH.sub(r"<span class=number>\g<0></span>", str(text(value))))
 
 
 def script_data(value: Any) -> Markup:

@@ -12,6 +12,8 @@ import analyzer
 from analyzer.workflows import batch
 from analyzer.workflows.executors import on_processes
 from analyzer.workflows.owners import Owners
+from analyzer.workflows.ranking import Run, rank
+from analyzer.workflows.saved import read_saved
 from tests.storage import log_of, serving
 from tests.support import DATA, case, run, write
 
@@ -69,6 +71,35 @@ def test_batch_ranks_recurring_faults_survives_a_broken_run_and_resumes(tmp_path
     again = run("batch", *runs, "-o", tmp_path / "out", "--strict")
     assert (again.returncode, again.stderr.count("already done"), f"{growing}: done" in again.stderr) == (2, 3, True)
     assert (tmp_path / "out/index.json").read_text() == text
+
+
+def test_batch_says_which_root_causes_go_with_failed_tests(tmp_path):
+    red = shutil.copytree(case("baremetal-overlap"), tmp_path / "red")
+    failure = "<failure>cluster-baremetal-operator restarted</failure>"
+    write(red, {"junit_e2e.xml": f'<testsuite><testcase name="stable">{failure}</testcase></testsuite>'})
+    done = run("batch", red, case("hot-loop"), "-o", tmp_path / "out", "-j", "1")
+    assert "leads to conflict-storm and crash-loop" in done.stdout
+    assert "in 1 of 1 run with failed tests, and 0 of 1 without; linked to 1 failed test" in done.stdout
+    causes = json.loads((tmp_path / "out/index.json").read_text())["root_causes"]
+    assert [(c["rule"], c["in_red_runs"], len(c["effects"])) for c in causes] == [
+        ("concurrent-writers", 1, 2),
+        ("hot-loop", 0, 0),
+    ]
+
+
+def test_first_seen_is_the_earliest_occurrence_and_has_no_placeholder_year():
+    def first_seen(year_known):
+        report = json.loads((DATA / "report-v1.json").read_text())
+        root = report["findings"][0]
+        report["findings"].append(
+            root | {"id": "earlier", "severity": "warning", "start": "2020-01-01T00:00:00.000000Z"}
+        )
+        report["incidents"][0]["findings"].append("earlier")
+        report["coverage"]["year_known"] = year_known
+        index = rank([Run("run", "run.html", read_saved(json.dumps(report).encode(), "run", Owners()), None)])
+        return next(fault.first_seen for fault in index.faults if fault.rule == root["rule"])
+
+    assert (first_seen(True), first_seen(False)) == ("2020-01-01T00:00:00.000000Z", None)
 
 
 def test_a_killed_worker_takes_only_its_own_job_along():
