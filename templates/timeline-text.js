@@ -31,6 +31,12 @@ export function fit(label, labels, pixels) {
   const most = Math.floor(pixels / CHAR) - 1;
   if (label.length <= most + 1) return label;
   const others = labels.filter((other) => other !== label);
+  const lead = label.match(/^[^-/…]+[-/]/)?.[0];
+  const alike = others.filter((other) => other.startsWith(lead));
+  if (lead && alike.length > others.length / 2) {
+    const [own, ...rest] = [label, ...alike].map((text) => `…${text.slice(lead.length)}`);
+    return fit(own, rest, pixels);
+  }
   for (const share of [0.5, 0.25, 0.75, 0, 1]) {
     const kept = Math.round(most * share);
     const [head, tail] = [label.slice(0, kept), label.slice(label.length - most + kept)];

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from analyzer.model.prose import capital, count, listing
+from analyzer.model.prose import count, listing
 from analyzer.model.report import ClusterEvent, FailedTest, Incident, Report, Tenure
 from analyzer.outputs import phrases
 from analyzer.outputs.html_cards import Card
@@ -60,17 +60,19 @@ def _now(report: Report) -> tuple[str, str]:
     ongoing = [incident for incident in alarms if incident.status == "ongoing"]
     unknown = sum(incident.status == "unknown" for incident in alarms)
     troubled = sum(operator.state != "Progressing" for operator in report.cluster.troubled_operators)
+    muted = sum(bool(finding.suppressed) and finding.status == "ongoing" for finding in report.findings)
     facts = [
         f"{count(len(ongoing), 'incident is', 'incidents are')} still going on" * bool(ongoing),
         f"{count(troubled, 'ClusterOperator is', 'ClusterOperators are')} unhealthy" * bool(troubled),
+        f"{count(muted, 'suppressed finding is', 'suppressed findings are')} still going on" * bool(muted),
         f"the input does not show whether {count(unknown, 'incident')} ended" * bool(unknown),
     ]
     if any(facts):
-        return ongoing[0].severity if ongoing else "warning", capital(listing(filter(None, facts)))
+        return ongoing[0].severity if ongoing else "warning", listing(filter(None, facts))
     coverage = report.coverage
     if coverage.unknown or coverage.problems or not any(rule.judged for rule in coverage.rules.values()):
-        return "info", "Nothing is seen to be broken, but this input cannot rule it out"
-    return "clean", "Nothing is broken"
+        return "info", "nothing is seen to be broken, but this input cannot rule it out"
+    return "clean", "nothing is broken" + " in the selection" * bool(report.selection)
 
 
 def _events(kind: str, number: int) -> str:

@@ -36,7 +36,7 @@ def draw(
     if history.start:
         whole = history.start, history.end
         figures[CLUSTER] = _figure(history, [*cluster, *_incident_lanes(history, dated)], "", *whole)
-        lanes, note = _lock_lanes(history, locks, _MARK_BUDGET, failures=False)
+        lanes, note = _lock_lanes(history, locks, _MARK_BUDGET, whole, failures=False)
         figures[LEADERS] = _figure(history, [*cluster, *lanes] if lanes else [], note, *whole)
     return {id: figure for id, figure in figures.items() if figure.lanes}
 
@@ -58,7 +58,7 @@ def _incident(
     paths = {path for finding in findings for path in finding.locks}
     locks = list(dict.fromkeys(k for a in actors for k in history.locks_of(a) if k.path in paths or not k.path))
     if len(locks) > 3:
-        lanes, note = _lock_lanes(history, locks, max(budget, min(20 * len(locks), 1200)), failures=True)
+        lanes, note = _lock_lanes(history, locks, max(budget, min(25 * len(locks), 1200)), frame, failures=True)
         return _figure(history, [*context, *lanes], note, *frame)
     rivals = (wait.actor for lock in locks for wait in lock.waits if wait.first.time < end and wait.until > start)
     actors = _unique([*actors, *rivals])
@@ -105,7 +105,9 @@ def _incident_lanes(history: History, incidents: Sequence[Incident]) -> Iterator
             yield Lane(label, tuple(Mark(kind, *_span(history, i), i.title, link=i.id) for i in own[:_MOST_LANES]))
 
 
-def _lock_lanes(history: History, locks: list[Lock], budget: int, failures: bool) -> tuple[list[Lane], str]:
+def _lock_lanes(
+    history: History, locks: list[Lock], budget: int, frame: tuple[float, float], failures: bool
+) -> tuple[list[Lane], str]:
     """One lane a lock. With too many locks, the uneventful ones share a lane."""
     locks = [lock for lock in locks if lock.terms or lock.waits]
     by_interest = sorted(
@@ -115,7 +117,7 @@ def _lock_lanes(history: History, locks: list[Lock], budget: int, failures: bool
     share, lanes = max(budget // max(len(own), 1), 12), []
     for lock in sorted(own, key=lambda lock: lock.path or ""):
         failed = marks.failures(history, lock, share) if failures or not lock.terms else ()
-        drawn = marks.merged([*marks.terms(history, lock), *marks.gaps(history, lock), *failed], share)
+        drawn = marks.merged([*marks.terms(history, lock), *marks.gaps(history, lock), *failed], share, frame)
         lanes.append(Lane(lock.path or "(unnamed lock)", drawn, _names(lock.candidates, [lock])))
     if rest:
         calm = (mark for lock in rest for mark in (*marks.terms(history, lock), *marks.gaps(history, lock)))
@@ -132,7 +134,7 @@ def _actor_lane(
         drawn += marks.failures(history, lock, budget, actor)
     if subjects and history.writes.has_written(actor):
         drawn += marks.writes(history.writes.by(actor).on(subjects), frame, budget)
-    return Lane(str(actor), marks.merged(drawn, budget * 2), _names([actor], history.locks_of(actor)))
+    return Lane(str(actor), marks.merged(drawn, budget * 2, frame), _names([actor], history.locks_of(actor)))
 
 
 def _roles(history: History, actors: list[Actor]) -> dict[Actor, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import inf
 
 import polars as pl
 
@@ -119,20 +120,24 @@ def episode(history: History, it: Episode) -> Mark:
     return Mark(kind, it.start, end, capital(it.summary), citation=_cite(it.witnesses[0]) if it.witnesses else None)
 
 
-def merged(marks: Iterable[Mark], most: int) -> tuple[Mark, ...]:
-    """Merge neighbours of the commonest kind until the lane fits."""
+def merged(marks: Iterable[Mark], most: int, frame: tuple[float, float] = (-inf, inf)) -> tuple[Mark, ...]:
+    """Merge neighbours of the commonest kind until the lane fits, beginning outside the opening frame."""
     by_kind: dict[str, list[Mark]] = {}
     for mark in sorted(marks, key=lambda mark: mark.start):
         by_kind.setdefault(mark.kind, []).append(mark)
     while (excess := sum(map(len, by_kind.values())) - most) > 0:
         if len(crowded := max(by_kind.values(), key=_crowding)) == 1:
             break
-        pauses = sorted(range(1, len(crowded)), key=lambda at: crowded[at].start - crowded[at - 1].end)
+        pauses = sorted(range(1, len(crowded)), key=lambda at: _pause(crowded[at - 1], crowded[at], frame))
         joined, kept = set(pauses[: min(len(crowded) // 2, excess)]), crowded[:1]
         for at, mark in enumerate(crowded[1:], 1):
             kept.append(_joined(kept.pop(), mark) if at in joined else mark)
         crowded[:] = kept
     return tuple(mark for same in by_kind.values() for mark in same)
+
+
+def _pause(one: Mark, other: Mark, frame: tuple[float, float]) -> tuple[bool, float]:
+    return one.end <= frame[1] and frame[0] <= other.start, other.start - one.end
 
 
 def _crowding(marks: list[Mark]) -> float:

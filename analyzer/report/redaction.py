@@ -59,6 +59,7 @@ _GENERIC = {
     "apiserver",
     "server",
 }
+_GENERIC |= {"etcd", "node", "events", "bootstrap", "install", "upgrade"}
 _LAYOUT_WORDS = re.compile(
     r"namespaces|pods?|logs?|current|previous|insecure|rotated|audit|artifacts|gather|extra|must|var|containers|core|apps|events"
     r"|roles|clusteroperators|kube|apiserver|kubernetes|tar|t?gz|zip|zst|xz|bz2|txt|jsonl?|ya?ml|csv|\d{1,2}"

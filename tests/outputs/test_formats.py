@@ -11,7 +11,7 @@ from analyzer.outputs.markdown import render_markdown
 from analyzer.outputs.schema import report_schema
 from analyzer.outputs.terminal import summary
 from analyzer.rulebook.config import builtin
-from tests.support import DATA, LOSE, ROOT, alarms, event, klog, polls, report_of, term
+from tests.support import ACQUIRE, CAMPAIGN, DATA, LOSE, ROOT, alarms, event, klog, polls, report_of, term
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 HOSTILE = "</script><img src=x onerror=alert(1)> ``` [link](x) [bold] \x1b]0;title\x07 ]]>"
@@ -82,3 +82,14 @@ def test_a_report_of_many_incidents_stays_small_and_says_what_it_left_out(diagno
     assert len(report.incidents) == 300
     assert len(page.encode()) < 3_000_000
     assert "only the JSON report has the remaining incidents" in page
+
+
+def test_a_huge_outage_stays_small_and_keeps_an_anchor_for_each_finding(diagnose):
+    lines = [klog(0, ACQUIRE), klog(90, "Failed to update lock: context deadline exceeded", "E"), klog(90, LOSE)]
+    lines += [klog(92, CAMPAIGN), klog(130, ACQUIRE)]
+    logs = {f"shop_op{n}-0_manager.log": [line.replace("/lock", f"/l{n}") for line in lines] for n in range(400)}
+    report = diagnose(logs)
+    page = render_html(report)
+    assert len(page.encode()) < 3_000_000
+    assert "only the JSON report has its evidence" in page
+    assert len(report.findings) == page.count('<details class="finding" id=') == 801
