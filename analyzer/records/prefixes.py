@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from analyzer.model.identity import is_generated_pod_name
 
 ANSI = re.compile(r"(?:\x1b|\\u001b|\\x1b|␛)\[[0-9;]*[A-Za-z]")
-ISO_TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d)\b)?"
+ISO_TIME = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d++)?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d)\b)?"
 _NAME = r"[a-z0-9][a-z0-9.-]*"
 # What a program's own line can begin with.
 _OWN = rf'(?:[IWEF]\d{{4}} \d\d:|\{{\s*"|\[?{ISO_TIME}|(?:time|ts|level)=|\d\.\d+e\+09|\d\d-\d\d \d\d:|[A-Z]{{4}}\[)'
@@ -38,6 +38,7 @@ _POD_PREFIXES = [
     )
 ]
 _OWN_START = re.compile(_OWN)
+_BARE = re.compile(r"[IWEF]\d|\{")  # no prefix begins as klog and JSON do, so none need be tried
 _SECTION = re.compile(rf"==== START logs for container (?P<container>\S+) of pod (?P<namespace>\S+)/(?P<pod>{_NAME})")
 _PROMPT = re.compile(r"^(?:\S{0,80} ?\S{0,80}[$#%>❯] *)?(?:kubectl|oc|k) (?P<words>(?:\S+ +)*?(?:logs|get) .*)")  # noqa: RUF001
 SECTION_MARKS = ("==== start logs", "kubectl ", "oc logs", "oc -n", "k logs", "k -n")
@@ -62,9 +63,7 @@ class Wrapping:
 def peel(text: str, wrapping: Wrapping) -> str:
     """Return the program's own line, and note in `wrapping` what the prefixes said."""
     for _ in range(6):
-        match = next((match for prefix in _PREFIXES if (match := prefix.match(text))), None)
-        match = match or (None if wrapping.pod else _pod_prefix(text))
-        if not match:
+        if _BARE.match(text) or not (match := _prefix(text) or (None if wrapping.pod else _pod_prefix(text))):
             break
         wrapping.take(match.groupdict())
         text = text[match.end() :]
@@ -75,6 +74,13 @@ def has_header(text: str) -> bool:
     """Whether a line begins as a log line does, behind any prefixes."""
     own = peel(text, Wrapping())
     return own != text or bool(_OWN_START.match(own) or re.search(r"\b[IWEF]\d{4} \d\d:\d\d:", text[:80]))
+
+
+def _prefix(text: str) -> re.Match[str] | None:
+    for prefix in _PREFIXES:
+        if match := prefix.match(text):
+            return match
+    return None
 
 
 def _pod_prefix(text: str) -> re.Match[str] | None:
@@ -88,6 +94,8 @@ def _pod_prefix(text: str) -> re.Match[str] | None:
 
 def section(text: str) -> Wrapping | None:
     """Read a line that says whose log follows: a cluster-info banner, or the command that was typed."""
+    if "logs " not in text and "get " not in text:
+        return None
     if match := _SECTION.match(text):
         return Wrapping(**match.groupdict())
     if not (match := _PROMPT.match(text)):

@@ -24,7 +24,8 @@ PROTOBUF = b"k8s\0"
 def unread_evidence(head: bytes, expect_objects: bool, is_log: bool) -> str | None:
     """What to say of a file that gave neither events nor objects, if it looks as though it should have."""
     text = head.decode(errors="replace")
-    if all(sign.search(text.lower()) for sign in _AUDIT):
+    lowered = text.lower()
+    if ("audit" in lowered or "insertid" in lowered) and all(sign.search(lowered) for sign in _AUDIT):
         return "it seems to hold audit events, but in a form that cannot be read; export them as JSON"
     shows_objects = expect_objects and (head.startswith(PROTOBUF) or all(sign.search(text) for sign in _OBJECTS))
     if shows_objects and (not is_log or _is_mostly_fields(text)):

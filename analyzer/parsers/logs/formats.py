@@ -1,7 +1,8 @@
-"""Splits one log line into time, level and message. A new format is one more function in `_FORMATS`."""
+"""Splits one log line into time, level and message. A new format is one more function for `parse_line` to try."""
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -18,6 +19,7 @@ _LOGFMT_TIME = re.compile(r'\b(?:time|ts|timestamp)="?(\d[^"\s]*(?: \d\d:[^"]*)?
 _CONSOLE_TIME = re.compile(rf"(?:\[?[A-Za-z]{{1,7}}\]?[ :]*)?\[? ?({ISO_TIME}|\d\.\d+e\+09|1\d{{9}}\.\d+)")
 _CLOCK_ONLY = re.compile(r"\[?(\d\d:\d\d:\d\d(?:[.,]\d+)?)")
 _LEVEL = re.compile(r"\b(?:(T)R(?:ACE|C)|(D)(?:EBUG|BG)|(I)NFO?|(W)(?:ARN\w*|RN)|(E)RR\w*|(F)(?:ATAL?|TL))\b", re.I)
+_HEADER = re.compile(rf'{_KLOG.pattern}|\{{"(?:level|ts|time)":|\btime="?\d{{4}}-')
 _TIME_KEYS = ("ts", "time", "timestamp", "@timestamp", "eventTime", "T", "@t", "asctime")
 _MESSAGE_KEYS = ("msg", "message", "M", "@m", "@message")
 _NOT_FIELDS = {"stacktrace", "errorVerbose", "level", *_TIME_KEYS, *_MESSAGE_KEYS}
@@ -38,44 +40,53 @@ class Entry:
 def parse_line(raw: str, wrapping: Wrapping | None = None, guess_prefix: bool = False, depth: int = 0) -> Entry:
     """With `guess_prefix`, unknown text before a header is a prefix. Without, such a header is a quotation."""
     wrapping = wrapping or Wrapping()
-    own = peel(ANSI.sub("", raw).replace(NO_BREAK_SPACE, " ").lstrip("\ufeff").rstrip(), wrapping)
-    if depth < 4 and (inner := _enveloped(own, wrapping, guess_prefix)) is not None:
+    plain = ANSI.sub("", raw) if "[" in raw else raw
+    own = peel(plain.replace(NO_BREAK_SPACE, " ").lstrip("\ufeff").rstrip(), wrapping)
+    value = _json_object(own) if own.startswith("{") else None
+    inner = None
+    if depth < 4 and (value or guess_prefix):
+        inner = _enveloped(value, wrapping) if value else _behind_prefix(own, wrapping)
+    if inner is not None:
         return parse_line(inner, wrapping, guess_prefix, depth + 1)
-    entry = next(entry for parse in _FORMATS if (entry := parse(own)))
+    entry = _json(value) if value else _klog(own) or _logfmt(own) or _console(own)
     if bridged := _KLOG.match(entry.message):  # klog's output, handed to another logger
         entry.message = entry.message[bridged.end() :]
-    entry.message = re.sub(r'\\+"', '"', entry.message).removesuffix("\\n")
+    if "\\" in entry.message:
+        entry.message = re.sub(r'\\\\*"', '"', entry.message).removesuffix("\\n")
     entry.own, entry.wrapping = own, wrapping
     entry.stamp = better(read_stamp(wrapping.time) if wrapping.time else None, entry.own_stamp)
     return entry
 
 
-def _enveloped(own: str, wrapping: Wrapping, guess_prefix: bool) -> str | None:
-    """The line inside a JSON envelope, or behind a prefix of unknown form."""
-    if value := _json_object(own):
-        labels, text = envelope_labels(value), envelope_text(value)
-        if text is None or "msg" in value:
-            return None
-        headed = _KLOG.search(text[:120]) or _LOGFMT.match(text) or _CONSOLE_TIME.match(text) or text[:1] == "{"
-        shipped = "container" in labels or "labels" in value or "kubernetes" in value
-        if "message" in value and not (shipped or (headed and "level" not in value)):
-            return None  # the program's own JSON
-        host = " ".join(str(value[key]) for key in ("_HOSTNAME", "SYSLOG_IDENTIFIER") if key in value)
-        wrapping.take({"host": host, **{key: str(item) for key, item in labels.items()}})
-        return text
-    if guess_prefix and not (_KLOG.match(own) or _LOGFMT.match(own) or own.startswith("\t")):
-        header = re.search(rf'{_KLOG.pattern}|\{{"(?:level|ts|time)":|\btime="?\d{{4}}-', own[:400])
-        if header and header.start():
-            prefix, time = own[: header.start()], re.search(ISO_TIME, own[: header.start()])
-            pods = (word for word in re.findall(r"[a-z0-9][a-z0-9-]+", prefix) if split_pod_name(word)[1])
-            wrapping.take({"pod": next(pods, None), "time": time and time[0]})
-            return own[header.start() :]
-    return None
+def _enveloped(value: dict[str, Any], wrapping: Wrapping) -> str | None:
+    """The line inside a JSON envelope."""
+    if "msg" in value or (text := envelope_text(value)) is None:
+        return None
+    labels = envelope_labels(value)
+    headed = _KLOG.search(text[:120]) or _LOGFMT.match(text) or _CONSOLE_TIME.match(text) or text[:1] == "{"
+    shipped = "container" in labels or "labels" in value or "kubernetes" in value
+    if "message" in value and not (shipped or (headed and "level" not in value)):
+        return None  # the program's own JSON
+    host = " ".join(str(value[key]) for key in ("_HOSTNAME", "SYSLOG_IDENTIFIER") if key in value)
+    wrapping.take({"host": host, **{key: str(item) for key, item in labels.items()}})
+    return text
+
+
+def _behind_prefix(own: str, wrapping: Wrapping) -> str | None:
+    """The line behind a prefix of unknown form."""
+    if _KLOG.match(own) or _LOGFMT.match(own) or own.startswith("\t"):
+        return None
+    if not (header := _HEADER.search(own[:400])) or not header.start():
+        return None
+    prefix, time = own[: header.start()], re.search(ISO_TIME, own[: header.start()])
+    pods = (word for word in re.findall(r"[a-z0-9][a-z0-9-]+", prefix) if split_pod_name(word)[1])
+    wrapping.take({"pod": next(pods, None), "time": time and time[0]})
+    return own[header.start() :]
 
 
 def _json_object(text: str) -> dict[str, Any] | None:
     try:
-        value = orjson.loads(text.rstrip(",")) if text.startswith("{") else None
+        value = orjson.loads(text.rstrip(","))
     except orjson.JSONDecodeError:
         return None
     return value if isinstance(value, dict) else None
@@ -86,19 +97,22 @@ def _klog(own: str) -> Entry | None:
     return match and Entry(own[match.end() :], own_stamp=read_stamp(match[2]), level=match[1], structured=True)
 
 
-def _json(own: str) -> Entry | None:
+def _json(value: dict[str, Any]) -> Entry:
     """zap, logrus, slog, zerolog, klog, Java and Rust all differ only in their key names."""
-    if not (value := _json_object(own)):
-        return None
     if isinstance(value.get("fields"), dict):  # Rust's tracing
         value |= value.pop("fields")
-    message = next((str(value[key]).strip() for key in _MESSAGE_KEYS if key in value), "")
-    stamp = next((stamp for key in _TIME_KEYS if key in value and (stamp := read_stamp(value[key]))), None)
+    message, stamp = "", None
+    for key in _MESSAGE_KEYS:
+        if key in value:
+            message = str(value[key]).strip()
+            break
+    for key in _TIME_KEYS:
+        if key in value and (stamp := read_stamp(value[key])):
+            break
     try:
         fields = [
-            f'{key}="{item}"' if isinstance(item, str) else f"{key}={orjson.dumps(item).decode()}"
-            for key, item in sorted(value.items())
-            if key not in _NOT_FIELDS
+            f'{key}="{item}"' if isinstance(item := value[key], str) else f"{key}={orjson.dumps(item).decode()}"
+            for key in sorted(value.keys() - _NOT_FIELDS)
         ]
     except TypeError:  # nested too deep to write
         fields = []
@@ -122,9 +136,7 @@ def _console(own: str) -> Entry:
     return Entry(own, clock_only=clock[1] if clock else "", level=_level(own[:40]))
 
 
+@lru_cache(maxsize=64)
 def _level(text: str) -> str:
     match = _LEVEL.search(text)
     return match[match.lastindex or 0].upper() if match else ""
-
-
-_FORMATS = (_klog, _json, _logfmt, _console)

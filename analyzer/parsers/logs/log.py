@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from analyzer.model import limits
 from analyzer.model.identity import Claim
@@ -70,13 +70,18 @@ class Log:
 
     def _repeats(self, conflict: LogLine, wording: str) -> bool:
         """One conflict is often logged by each layer that passes it up, each time in other words."""
-        wording, last = re.sub(r"[\da-f-]{8,}|\d+", "", wording), self._conflict
+        wording, last = _without_numbers(wording), self._conflict
         same_object = last and last.subject and conflict.subject and last.subject.name == conflict.subject.name
         if last and same_object and abs(conflict.time - last.time) < _SAME_CONFLICT and wording not in self._wordings:
             self._wordings.add(wording)
             return True
         self._conflict, self._wordings = conflict, {wording}
         return False
+
+
+@lru_cache(maxsize=256)
+def _without_numbers(wording: str) -> str:
+    return re.sub(r"[\da-f-]{8,}|\d+", "", wording)
 
 
 def _fill(seen: LogLine, message: Message) -> None:
@@ -88,5 +93,5 @@ def _fill(seen: LogLine, message: Message) -> None:
         seen.claim = replace(seen.claim, identity=values.get("identity", ""), agent=values.get("agent", ""))
     if "took" in values:
         seen.took = go_duration(values["took"])
-    if any(group in values for group in _TIMING_GROUPS):
+    if not values.keys().isdisjoint(_TIMING_GROUPS):
         seen.timings = Timings.stated("its log", *(go_duration(values.get(group, "")) for group in _TIMING_GROUPS))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from analyzer.model.times import EARLIEST, LATEST, PLACEHOLDER_YEAR, epoch
@@ -10,7 +11,7 @@ _MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 _STAMP = re.compile(
     r"(?:(?P<year>\d{4})[-/])?(?P<month>\d\d|[A-Z][a-z]{2} )[-/ ]?(?P<day>\d?\d)[T ]"
     r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9})\d*)?"
-    r" ?(?:(?P<utc>Z|UTC)|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d))?"
+    r" ?(?P<zone>Z|UTC|[+-]\d\d:?\d\d)?"
 )
 
 
@@ -25,19 +26,29 @@ def read_stamp(value: object) -> Stamp | None:
     if not (isinstance(value, str) and (found := _STAMP.match(value))):
         time = epoch(value)
         return None if time is None else Stamp(time, 0.0 if time % 1 else 1.0, True, 0.0)
+    year, month, day, hour, minute, second, fraction, zone = found.groups("")
+    if (start := _start_of(year, month, day, hour, minute)) is None or (seconds := int(second)) > 59:
+        return None
+    offset = _offset(zone)
+    time = start + seconds + (float("0." + fraction) - (offset or 0))
+    precision = 0.0 if len(fraction) > 2 else 10.0 ** -len(fraction)
+    return Stamp(time, precision, bool(year), offset) if EARLIEST < time < LATEST else None
+
+
+@lru_cache(maxsize=1024)
+def _start_of(year: str, month: str, day: str, hour: str, minute: str) -> float | None:
     try:
-        month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"][:3]) + 1
-        day, hour, minute, second = map(int, found.group("day", "hour", "minute", "second"))
-        time = datetime(int(found["year"] or PLACEHOLDER_YEAR), month, day, hour, minute, second, 0, UTC).timestamp()
+        number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+        return datetime(int(year or PLACEHOLDER_YEAR), number, int(day), int(hour), int(minute), 0, 0, UTC).timestamp()
     except ValueError:
         return None
-    offset = 0.0 if found["utc"] else None
-    if found["sign"]:
-        offset = float(f"{found['sign']}1") * (int(found["hours"]) * 3600 + int(found["minutes"]) * 60)
-    fraction = found["fraction"] or ""
-    time += float(f"0.{fraction}") - (offset or 0)
-    precision = 0.0 if len(fraction) > 2 else 10.0 ** -len(fraction)
-    return Stamp(time, precision, bool(found["year"]), offset) if EARLIEST < time < LATEST else None
+
+
+@lru_cache(maxsize=64)
+def _offset(zone: str) -> float | None:
+    if zone.startswith(("+", "-")):
+        return float(f"{zone[0]}1") * (int(zone[1:3]) * 3600 + int(zone[-2:]) * 60)
+    return 0.0 if zone else None
 
 
 def better(outer: Stamp | None, own: Stamp | None) -> Stamp | None:
@@ -46,4 +57,8 @@ def better(outer: Stamp | None, own: Stamp | None) -> Stamp | None:
         return outer or own
     if own.precision > outer.precision and abs(outer.time - own.time) < 2 and own.offset is not None:
         return outer._replace(offset=own.offset)
-    return max(outer, own, key=lambda stamp: (stamp.offset is not None, stamp.has_year, -stamp.precision))
+    return own if _worth(own) > _worth(outer) else outer
+
+
+def _worth(stamp: Stamp) -> tuple[bool, bool, float]:
+    return stamp.offset is not None, stamp.has_year, -stamp.precision
