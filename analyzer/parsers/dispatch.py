@@ -2,10 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-
-import polars as pl
 
 from analyzer.model.rule import Pattern
 from analyzer.model.test_run import TestRun
@@ -14,25 +11,24 @@ from analyzer.parsers.audit.decode import (
     Decoded,
     Interest,
     decode_events,
-    decode_lines,
     events_in,
     is_cut_event,
-    may_hold_events,
 )
 from analyzer.parsers.audit.shapes import audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, TESTS, Harvest
 from analyzer.parsers.kubectl import read_kubectl_output
-from analyzer.parsers.logs.parser import LogParser
-from analyzer.parsers.logs.rows import telling_rows
+from analyzer.parsers.logs.messages import Vocabulary
+from analyzer.parsers.logs.parser import LogParser, read_tail
 from analyzer.parsers.objects import is_object, read_object, termination_logs
 from analyzer.parsers.pool import OrderedPool
+from analyzer.parsers.scan import Chunk, Scanner
 from analyzer.parsers.test_results import interval_run, is_interval, junit_runs
 from analyzer.records.csv_documents import csv_documents
 from analyzer.records.documents import Document
 from analyzer.records.encoding import as_utf8
 from analyzer.records.envelopes import Json, Text, TooDeep, unwrap
 from analyzer.records.json_documents import json_documents
-from analyzer.records.lines import chunks, split_lines
+from analyzer.records.lines import chunks
 from analyzer.records.sections import Section, sections
 from analyzer.records.signs import unread_evidence
 from analyzer.records.sniff import HEAD_BYTES, Layout, sniff_file
@@ -46,30 +42,26 @@ _BATCH = 4096
 def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
     """Without patterns, logs are passed over."""
     with OrderedPool() as pool:
+        scanner, vocabulary = Scanner(pool, interest, patterns), Vocabulary(patterns)
         for stream in streams:
-            _File(stream, harvest, interest, patterns).read(pool)
-
-
-@dataclass(frozen=True)
-class _Chunk:
-    count: int
-    audit: Decoded
-    others: Sequence[int]  # the rows that are no audit events
-    text: pl.Series  # blank in all other rows
-    telling: list[int]
+            _File(stream, harvest, interest, vocabulary, scanner).read()
+        scanner.drain()
 
 
 class _File:
-    def __init__(self, stream: Stream, harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
-        self._stream, self._harvest, self._interest, self._patterns = stream, harvest, interest, patterns
+    def __init__(
+        self, stream: Stream, harvest: Harvest, interest: Interest, vocabulary: Vocabulary, scanner: Scanner
+    ) -> None:
+        self._stream, self._harvest, self._interest, self._scanner = stream, harvest, interest, scanner
+        self._vocabulary, self._patterns = vocabulary, vocabulary.patterns
         self._name, self._journal = stream.name, harvest.journal
         self._origin = origin_of(stream.name, stream.folder)
-        self._log = LogParser(stream.name, self._origin, patterns)
+        self._log = LogParser(stream.name, self._origin, vocabulary)
         self._lines_read = self._log_lines = 0
         self._strays: list[int] = []
         self._has_yaml = False
 
-    def read(self, pool: OrderedPool) -> None:
+    def read(self) -> None:
         blocks = as_utf8(self._stream.blocks)
         head = blocks.peek(HEAD_BYTES)
         self._journal.note_opening(self._name, head)
@@ -80,18 +72,18 @@ class _File:
                 self._name, "a secret scanner removed this file's content, so its evidence is missing"
             )
         for section in () if whole else sections(blocks, is_pod_log=self._origin.bundled):
-            self._section(section, pool)
-        pool.submit(lambda: None, lambda _: self._finish(head, is_markup=whole in (Layout.MARKUP, Layout.JUNIT)))
+            self._section(section)
+        self._scanner.after(partial(self._finish, head, is_markup=whole in (Layout.MARKUP, Layout.JUNIT)))
 
-    def _section(self, section: Section, pool: OrderedPool) -> None:
+    def _section(self, section: Section) -> None:
         blocks, name, journal, line = section.blocks, self._name, self._journal, section.first_line
         if line > 1:
-            pool.drain()
+            self._scanner.drain()
         self._lines_read = line - 1
         self._has_yaml |= section.layout is Layout.YAML
         if section.layout is Layout.LINES:
             for chunk in chunks(blocks, name, journal):
-                pool.submit(partial(self._scan, chunk), self._take)
+                self._scanner.submit(chunk, self._take)
         elif section.layout is Layout.JSON:
             self._documents(json_documents(blocks, name, journal, line))
         elif section.layout is Layout.YAML:
@@ -99,19 +91,7 @@ class _File:
         else:
             self._documents(csv_documents(blocks, name, journal, line))
 
-    def _scan(self, chunk: list[bytes]) -> _Chunk:
-        """The heavy part, which runs on any thread."""
-        lines = split_lines(chunk)
-        text, audit = lines.text, Decoded()
-        others: Sequence[int] = range(1, len(text))
-        if may_hold_events(text):
-            audit, others = decode_lines(text, self._interest)
-            text = pl.repeat("", len(text), eager=True).scatter(others, text[others]) if others else text.clear()
-        audit.damage += lines.damage
-        telling = telling_rows(text, self._patterns) if self._patterns and others else []
-        return _Chunk(lines.count, audit, others, text, telling)
-
-    def _take(self, chunk: _Chunk) -> None:
+    def _take(self, chunk: Chunk) -> None:
         offset = self._lines_read
         self._lines_read += chunk.count
         self._harvest.add_audit(chunk.audit, self._name, offset)
@@ -122,7 +102,8 @@ class _File:
         if chunk.others and self._patterns:
             self._log_lines += len(chunk.others)
             self._log.read(chunk.text, chunk.telling, offset)
-            if objects := read_kubectl_output(chunk.text, offset, self._name, self._harvest.inventory):
+            inventory = self._harvest.inventory
+            if chunk.may_hold_tables and (objects := read_kubectl_output(chunk.text, offset, self._name, inventory)):
                 self._journal.records[self._name, OBJECTS] += objects
 
     def _documents(self, documents: Iterable[Document]) -> None:
@@ -141,7 +122,7 @@ class _File:
         """Take in the objects and log lines, and yield the audit events."""
         if document.value is None:
             self._lines_read = document.line - 1
-            self._take(self._scan([document.text.encode(errors="replace")]))
+            self._take(self._scanner.scan([document.text.encode(errors="replace")]))
             return
         for payload in unwrap(document.value, _is_payload, document.labels):
             if isinstance(payload, dict) and is_interval(payload):
@@ -164,9 +145,7 @@ class _File:
         read_object(value, self._name, self._harvest.inventory)
         self._journal.records[self._name, OBJECTS] += 1
         for origin, tail in termination_logs(value) if self._patterns else ():
-            reader, lines = LogParser(self._name, origin, self._patterns), pl.Series(tail.splitlines())
-            reader.read(lines, telling_rows(lines, self._patterns), offset=None)
-            self._harvest.logs += reader.logs.values()
+            self._harvest.logs += read_tail(tail, self._name, origin, self._vocabulary)
 
     def _tests(self, runs: Iterable[TestRun]) -> None:
         for run in runs:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from analyzer.parsers.logs.formats import parse_line
-from analyzer.parsers.logs.messages import recognise
+from analyzer.parsers.logs.messages import Vocabulary
 from analyzer.rulebook.config import builtin
 from tests.support import (
     ACQUIRE,
@@ -30,7 +30,7 @@ LINE = klog(60.25, LOSE)
 
 @pytest.mark.parametrize("pattern", builtin().patterns, ids=lambda pattern: pattern.contains)
 def test_each_pattern_wins_its_own_example(pattern):
-    assert recognise(parse_line(pattern.example).message, builtin().patterns).pattern is pattern
+    assert Vocabulary(builtin().patterns).recognise(parse_line(pattern.example).message).pattern is pattern
 
 
 @pytest.mark.parametrize(

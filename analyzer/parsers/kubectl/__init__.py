@@ -12,6 +12,11 @@ _SIGNS = r"^\W*(?:(?:NAMESPACE +)?(?:NAME +(?:READY|HOLDER)|LAST SEEN)|Name: +\S
 _EVENT_SIGN = r" (?:Normal|Warning)  +[A-Z]\w+ "
 
 
+def table_rows(lines: pl.Series) -> list[int]:
+    """A text without any of these rows holds no output."""
+    return (lines.str.contains(_SIGNS) | lines.str.contains(_EVENT_SIGN)).arg_true().to_list()
+
+
 def read_kubectl_output(lines: pl.Series, offset: int, source: str, inventory: Inventory) -> int:
     """Returns the number of objects read. In a short paste, a table may have lost its header."""
     is_paste = offset == 0 and len(lines) <= LONGEST_PASTE

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind
@@ -27,47 +28,77 @@ _RUST_OBJECT = re.compile(r"object\.ref=(\w+)\.\w+\.?([\w.-]*)/([\w-]+?(?:\.[\w-
 _JAVA_OBJECT = re.compile(r"ResourceID\{name='([^']+)', namespace='([^']*)'")
 _API_PATH = re.compile(r"/(?:api|apis/([\w.-]+))/v\w+(?:/namespaces/([\w-]+))?/(\w+)/([\w.:-]*\w)")
 _ELECTION_LEAD = 300
+_ON_OBJECT = {Kind.CONFLICTED, Kind.WROTE}
+_FAILURES = {Kind.FAILED, Kind.RENEWAL_FAILED, Kind.RELEASE_FAILED, Kind.LOST}
+_OUTLINES, _LONGEST_OUTLINE = 4096, 2000
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(NamedTuple):
     pattern: Pattern
     lead: str  # what precedes the match
     subject: ObjectRef | None
     values: dict[str, str]
 
 
-def recognise(message: str, patterns: Sequence[Pattern]) -> Message | None:
-    """The pattern whose text comes first in the message wins, then the longer one. Mere hints come last."""
-    lowered = message.lower()
-    hits = [(at, -len(p.contains), n) for n, p in enumerate(patterns) if (at := lowered.find(p.contains)) >= 0]
-    for at, length, index in sorted(hits, key=lambda hit: (patterns[hit[2]].kind is Kind.UNKNOWN_ELECTION, hit)):
-        pattern = patterns[index]
-        match = pattern.match.search(message) if pattern.match else None
-        if pattern.match and not match:
-            continue
-        lead, on_object = message[:at], pattern.kind in (Kind.CONFLICTED, Kind.WROTE)
-        if pattern.kind is None or _QUOTING.search(lead) or (at > _ELECTION_LEAD and not on_object):
-            return None
-        if _ECHO.search(message) and "LeaderElection" not in message:
-            return None
-        values = {**pattern.values, **{k: v for k, v in (match.groupdict() if match else {}).items() if v}}
-        if pattern.kind in (Kind.FAILED, Kind.RENEWAL_FAILED, Kind.RELEASE_FAILED, Kind.LOST):
-            values.setdefault("error", _error(message, match.end() if match else at - length))
-        elif pattern.kind is Kind.UNKNOWN_ELECTION:
-            values["error"] = message
-        elif on_object:
-            values.setdefault("error", message[at:])
-        return Message(pattern, lead, _object(message, values) if on_object else _lock(message, values), values)
-    return None
+class Vocabulary:
+    """The patterns, and which of them can occur in messages of one outline. A log has few outlines."""
+
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self.patterns = patterns
+        self._outlines = [_outline(pattern.contains) for pattern in patterns]
+        self._remembered = lru_cache(_OUTLINES)(self._candidates)
+
+    def _candidates(self, outline: str) -> list[int]:
+        return [index for index, part in enumerate(self._outlines) if part in outline]
+
+    def recognise(self, message: str) -> Message | None:
+        """The pattern whose text comes first in the message wins, then the longer one. Mere hints come last."""
+        outline, hits = _outline(lowered := message.lower()), []
+        for index in self._remembered(outline) if len(outline) < _LONGEST_OUTLINE else self._candidates(outline):
+            pattern = self.patterns[index]
+            if (at := lowered.find(pattern.contains)) >= 0:
+                hits.append((pattern.kind is Kind.UNKNOWN_ELECTION, at, -len(pattern.contains), index))
+        for _, at, _, index in sorted(hits):
+            pattern = self.patterns[index]
+            match = pattern.match.search(message) if pattern.match else None
+            if match or not pattern.match:
+                return _read(message, pattern, at, match)
+        return None
+
+
+def _outline(lowered: str) -> str:
+    """Without numbers and IDs. If one text holds another, its outline holds the other's."""
+    return lowered.encode(errors="replace").translate(None, b"0123456789abcdef").decode()
+
+
+def _read(message: str, pattern: Pattern, at: int, match: re.Match[str] | None) -> Message | None:
+    lead, on_object = message[:at], pattern.kind in _ON_OBJECT
+    if pattern.kind is None or _QUOTING.search(lead) or (at > _ELECTION_LEAD and not on_object):
+        return None
+    if ("vent" in message or "Warning" in message) and _ECHO.search(message) and "LeaderElection" not in message:
+        return None
+    values = {**pattern.values, **{k: v for k, v in (match.groupdict() if match else {}).items() if v}}
+    if on_object:
+        values.setdefault("error", message[at:])
+    elif pattern.kind in _FAILURES:
+        values.setdefault("error", _error(message, match.end() if match else at + len(pattern.contains)))
+    elif pattern.kind is Kind.UNKNOWN_ELECTION:
+        values["error"] = message
+    return Message(pattern, lead, _object(message, values) if on_object else _lock(message, values), values)
 
 
 def field(message: str, *keys: str) -> str:
     """The value of a structured field, in klog, klogr, logfmt or JSON spelling."""
     for key in keys:
-        if match := re.search(rf'(?<![\w.-]){key}(?:"?=|": ?)"?([^"\s,{{}}]*)', message):
+        if match := _field_pattern(key).search(message):
             return match[1]
     return ""
+
+
+@cache
+def _field_pattern(key: str) -> re.Pattern[str]:
+    """The key stands before the look-behind, because `re` searches fast only for a leading literal."""
+    return re.compile(rf'{key}(?<![\w.-]{key})(?:"?=|": ?)"?([^"\s,{{}}]*)')
 
 
 def _error(message: str, after: int) -> str:
@@ -106,10 +137,13 @@ def _reconciled(message: str) -> ObjectRef | None:
     if java := _JAVA_OBJECT.search(message):
         return ObjectRef("", "", java[2].replace("null", ""), java[1])
     namespace, _, name = field(message, "name", "Request.Name", "request", "object", "key").rpartition("/")
-    kind, group = field(message, "controllerKind", "reconciler kind"), field(message, "controllerGroup")
-    namespace = namespace or field(message, "namespace", "Request.Namespace")
-    return ObjectRef(group or field(message, "reconciler group"), _plural(kind), namespace, name) if name else None
+    if not name:
+        return None
+    kind = field(message, "controllerKind", "reconciler kind")
+    group = field(message, "controllerGroup") or field(message, "reconciler group")
+    return ObjectRef(group, _plural(kind), namespace or field(message, "namespace", "Request.Namespace"), name)
 
 
+@lru_cache(maxsize=256)
 def _plural(kind: str) -> str:
     return re.sub(r"(?<![aeiou])ys$", "ies", re.sub(r"(ss|x|ch)s$", r"\1es", kind.lower() + "s")) if kind else ""

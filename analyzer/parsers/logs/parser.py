@@ -1,17 +1,15 @@
 """Turns the lines that the reader picks into observations, by the patterns of rules/ and --config."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from analyzer.model.observation import Kind
-from analyzer.model.rule import Pattern
 from analyzer.parsers.logs.log import Log
-from analyzer.parsers.logs.messages import recognise
+from analyzer.parsers.logs.messages import Vocabulary
 from analyzer.parsers.logs.reader import Line, LogReader
-from analyzer.parsers.logs.rows import SAMPLE
+from analyzer.parsers.logs.rows import SAMPLE, Rows, telling_rows
 from analyzer.records.envelopes import Text
 from analyzer.sources.layouts import Origin
 
@@ -19,15 +17,16 @@ _WINDING_DOWN = re.compile(r"stop|shut|exit|clos|cancel|terminat|finish|wait|don
 
 
 class LogParser:
-    def __init__(self, source: str, origin: Origin, patterns: Sequence[Pattern]) -> None:
+    def __init__(self, source: str, origin: Origin, vocabulary: Vocabulary) -> None:
         self.logs: dict[Origin, Log] = {}
         self.recognised = False  # whether this looks like a log at all
-        self._source, self._patterns, self._reader = source, patterns, LogReader(origin)
+        self._source, self._vocabulary, self._reader = source, vocabulary, LogReader(origin)
         self._parts: dict[Origin, Origin] = {}
         self._then: Kind | None = None  # what the unknown lines since the last message are taken for
         self._unknown: list[Line] = []
+        self._latest: Log | None = None  # spares hashing the origin of every line
 
-    def read(self, lines: pl.Series, telling: list[int], offset: int | None) -> None:
+    def read(self, lines: Rows, telling: list[int], offset: int | None) -> None:
         for line in self._reader.read(lines, telling, offset):
             self._observe(line)
 
@@ -40,10 +39,11 @@ class LogParser:
 
     def _observe(self, line: Line) -> None:
         entry = line.entry
-        message = None if line.quoted else recognise(entry.message, self._patterns)
+        message = None if line.quoted else self._vocabulary.recognise(entry.message)
         self.recognised |= bool(message or entry.stamp or entry.structured or entry.clock_only)
         if message and message.pattern.kind:
-            self._settle_unknown()
+            if self._unknown:
+                self._settle_unknown()
             self._then = message.pattern.then
             if message.pattern.kind is Kind.CAMPAIGNED:
                 self._part_ways(line)
@@ -73,6 +73,14 @@ class LogParser:
 
     def _log(self, line: Line) -> Log:
         origin = self._parts.get(line.origin, line.origin) if self._parts else line.origin
-        if origin not in self.logs:
-            self.logs[origin] = Log(self._source, origin)
-        return self.logs[origin]
+        if not self._latest or self._latest.origin is not origin:
+            self._latest = self.logs.get(origin) or self.logs.setdefault(origin, Log(self._source, origin))
+        return self._latest
+
+
+def read_tail(tail: str, source: str, origin: Origin, vocabulary: Vocabulary) -> list[Log]:
+    """Read the few lines that a container's status holds. A search for all patterns would be slow to start."""
+    parser, lines, lowered = LogParser(source, origin, vocabulary), pl.Series(tail.splitlines()), tail.lower()
+    present = [pattern for pattern in vocabulary.patterns if pattern.contains in lowered]
+    parser.read(lines, next(telling_rows(lines, present, [range(len(lines))])), offset=None)
+    return list(parser.logs.values())

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
-
-import polars as pl
 
 from analyzer.parsers.logs.formats import Entry, parse_line
 from analyzer.parsers.logs.pastes import LONGEST_PASTE, mend
-from analyzer.parsers.logs.rows import LOOK_BACK, SAMPLE, edge_rows, first_piece, whole_line
+from analyzer.parsers.logs.rows import LOOK_BACK, SAMPLE, Rows, edge_rows, first_piece, rows_with, whole_line
 from analyzer.parsers.logs.stamps import Stamp, read_stamp
 from analyzer.records.envelopes import Text
 from analyzer.records.prefixes import Wrapping, section
@@ -16,6 +13,7 @@ from analyzer.sources.layouts import Origin
 
 _MOST_WRITERS = 200
 _REMEMBERED = 4096
+_DENSE = 8  # where one row in so many is read, copying them all out of polars is cheaper than fetching those
 
 
 @dataclass(slots=True)
@@ -36,25 +34,26 @@ class LogReader:
         self._inline: set[str] = set()  # pods and hosts that prefixes name
         self._stamp: Stamp | None = None
 
-    def read(self, lines: pl.Series, telling: list[int], offset: int | None) -> Iterator[Line]:
+    def read(self, lines: Rows, telling: list[int], offset: int | None) -> Iterator[Line]:
         """Read the telling rows, and the first and last of each writer. `offset` turns a row into a line number."""
+        if not isinstance(lines, list) and len(lines) < _DENSE * (len(telling) + 8 * SAMPLE):
+            lines = lines.to_list()
         if self._guess_prefix is None:
-            self._guess_prefix = not any(parse_line(text).structured for text in lines[: 4 * SAMPLE])
+            self._guess_prefix = not any(parse_line(text).structured for text in lines[: 4 * SAMPLE] if text)
+        guess_prefix = self._guess_prefix
 
         is_paste = offset == 0 and len(lines) <= LONGEST_PASTE and not self._origin.bundled
-        mended = mend(lines.to_list()) if is_paste else {}
+        mended = mend(list(lines)) if is_paste else {}
 
-        @lru_cache(_REMEMBERED)
-        def entry(row: int) -> Entry:
-            text = mended[row] if row in mended else whole_line(lines, row)
-            return parse_line(text, guess_prefix=bool(self._guess_prefix))
+        def parse(row: int) -> Entry:
+            return parse_line(mended[row] if row in mended else whole_line(lines, row), None, guess_prefix)
 
         telling = sorted({*mended, *(first_piece(lines, row) for row in telling)})
         edges = set(edge_rows(lines, range(len(lines))))
-        for row in [*telling[:_REMEMBERED], *edges]:
-            self._inline.add(entry(row).wrapping.pod or entry(row).wrapping.host)
+        parsed = {row: parse(row) for row in edges.union(telling[:_REMEMBERED])}
+        self._inline.update(entry.wrapping.pod or entry.wrapping.host for entry in parsed.values())
         for name in sorted(filter(None, self._inline))[:_MOST_WRITERS]:
-            edges.update(edge_rows(lines, lines.str.contains(name, literal=True).arg_true()))
+            edges.update(edge_rows(lines, rows_with(lines, name)))
         banners = {row: found for row in telling if (found := section(lines[row]))}
         for row in banners:
             edges.update(range(max(row - SAMPLE, 0), min(row + SAMPLE, len(lines))))
@@ -63,10 +62,11 @@ class LogReader:
             if row in banners:
                 self._enter(banners[row])
                 continue
-            if not entry(row).stamp and row > previous + 1:  # a continuation takes the time of its header
-                earlier = (entry(above).stamp for above in range(row - 1, max(previous, row - LOOK_BACK), -1))
+            entry = parsed.get(row) or parse(row)
+            if not entry.stamp and row > previous + 1:  # a continuation takes the time of its header
+                earlier = (parse(above).stamp for above in range(row - 1, max(previous, row - LOOK_BACK), -1))
                 self._stamp = next(filter(None, earlier), self._stamp)
-            yield self._line(entry(row), lines[row], None if offset is None else row + offset, row in edges)
+            yield self._line(entry, lines[row], None if offset is None else row + offset, row in edges)
             previous = row
 
     def read_text(self, text: Text, quote: str, number: int | None) -> Line:

@@ -1,6 +1,7 @@
 """Picks the rows of a chunk that Python has to read."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import polars as pl
@@ -9,22 +10,42 @@ from analyzer.model.rule import Pattern
 from analyzer.parsers.logs.formats import NO_BREAK_SPACE
 from analyzer.records.prefixes import SECTION_MARKS
 
+Rows = pl.Series | list[str]
+
 SAMPLE = 8
 LOOK_BACK = 200  # the length of a stack trace
-_PARTIAL = re.compile(r"\S+ std(?:out|err) P ")
+_PARTIAL = re.compile(r"\S++ std(?:out|err) P ")
 _TIMED = re.compile(r'\d\d:\d\d:\d\d|"ts"|e\+09')
 
 
-def telling_rows(lines: pl.Series, patterns: Sequence[Pattern]) -> list[int]:
-    """The rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of."""
+def telling_rows(lines: pl.Series, patterns: Sequence[Pattern], texts: Sequence[range]) -> Iterator[list[int]]:
+    """The rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of.
+
+    `lines` holds several texts, because starting a search costs as much as searching 300 kB. Rows count within each.
+    """
     words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE]
-    rows = lines.str.contains_any(words, ascii_case_insensitive=True).arg_true()
+    found = lines.str.contains_any(words, ascii_case_insensitive=True).arg_true()
     openers = [pattern.contains for pattern in patterns if pattern.then]
-    opening = rows.filter(lines.gather(rows).str.contains_any(openers, ascii_case_insensitive=True))
-    return sorted({*rows, *(row for start in opening for row in range(start, min(start + SAMPLE + 1, len(lines))))})
+    rows, opening = found.to_list(), []
+    if rows and openers:
+        opening = found.filter(lines.gather(found).str.contains_any(openers, ascii_case_insensitive=True)).to_list()
+    for text in texts:
+        following = (range(start, min(start + SAMPLE + 1, len(text))) for start in within(opening, text))
+        yield sorted(set(within(rows, text)).union(*following))
 
 
-def edge_rows(lines: pl.Series, rows: Sequence[int] | pl.Series) -> Iterator[int]:
+def within(rows: list[int], text: range) -> list[int]:
+    """Those of the sorted `rows` that belong to one text, counted from its start."""
+    return [row - text.start for row in rows[bisect_left(rows, text.start) : bisect_left(rows, text.stop)]]
+
+
+def rows_with(lines: Rows, word: str) -> Sequence[int] | pl.Series:
+    if isinstance(lines, list):
+        return [row for row, text in enumerate(lines) if word in text]
+    return lines.str.contains(word, literal=True).arg_true()
+
+
+def edge_rows(lines: Rows, rows: Sequence[int] | pl.Series) -> Iterator[int]:
     """The first and last few of `rows`, reaching back over a final stack trace."""
     yield from rows[:SAMPLE]
     timed = 0
@@ -34,7 +55,7 @@ def edge_rows(lines: pl.Series, rows: Sequence[int] | pl.Series) -> Iterator[int
             return
 
 
-def first_piece(lines: pl.Series, row: int) -> int:
+def first_piece(lines: Rows, row: int) -> int:
     """The container runtime cuts long lines into pieces."""
     start = row
     while start and row - start < LOOK_BACK and _PARTIAL.match(lines[start - 1]):
@@ -42,8 +63,10 @@ def first_piece(lines: pl.Series, row: int) -> int:
     return start
 
 
-def whole_line(lines: pl.Series, row: int) -> str:
-    pieces = [piece := lines[row]]
+def whole_line(lines: Rows, row: int) -> str:
+    if not _PARTIAL.match(piece := lines[row]):
+        return piece
+    pieces = [piece]
     while _PARTIAL.match(piece) and row + len(pieces) < len(lines) and len(pieces) < LOOK_BACK:
         pieces.append((piece := lines[row + len(pieces)]).split(" ", 3)[-1])
     return "".join(pieces)

@@ -7,7 +7,7 @@ import polars as pl
 
 from analyzer.model.rule import Pattern
 from analyzer.parsers.logs.formats import parse_line
-from analyzer.parsers.logs.messages import recognise
+from analyzer.parsers.logs.messages import Vocabulary
 from analyzer.workflows.timeline.gather import LogFile
 from analyzer.workflows.timeline.lines import LineReader
 from analyzer.workflows.timeline.objects import Objects
@@ -25,7 +25,7 @@ class Logs:
         self, subjects: Subjects, objects: Objects, calendar: Calendar, patterns: Sequence[Pattern], spool: Spool
     ) -> None:
         self._subjects, self._objects, self._calendar = subjects, objects, calendar
-        self._patterns, self._spool = patterns, spool
+        self._vocabulary, self._spool = Vocabulary(patterns), spool
         self._read: list[tuple[str, Path]] = []
         self.candidates: set[tuple[str | None, str]] = set()  # namespace if known, and pod or what stands in for it
         self.found = False
@@ -67,8 +67,9 @@ class Logs:
 
     def _has_message(self, texts: pl.Series) -> bool:
         """Whether the rules know any of these lines, as they do an elector's."""
-        telling = texts.str.contains_any([pattern.contains for pattern in self._patterns], ascii_case_insensitive=True)
-        return any(recognise(parse_line(text).message, self._patterns) for text in texts.filter(telling)[:_SAMPLE])
+        words = [pattern.contains for pattern in self._vocabulary.patterns]
+        telling = texts.str.contains_any(words, ascii_case_insensitive=True)
+        return any(self._vocabulary.recognise(parse_line(text).message) for text in texts.filter(telling)[:_SAMPLE])
 
     def _is_wanted(self, namespace: str | None, pod: str | None, who: str | None) -> bool:
         name = pod or who or ""
