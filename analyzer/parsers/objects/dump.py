@@ -6,7 +6,7 @@ from typing import Any
 from analyzer.model.times import epoch
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Dump:
     value: Any
     source: str
@@ -14,28 +14,33 @@ class Dump:
     def __bool__(self) -> bool:
         return bool(self.value)
 
-    def at(self, *path: str) -> "Dump":
+    def _get(self, path: tuple[str, ...]) -> Any:
         value = self.value
         for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return Dump(value, self.source)
+            if not isinstance(value, dict):
+                return None
+            value = value.get(key)
+        return value
+
+    def at(self, *path: str) -> "Dump":
+        return Dump(self._get(path), self.source)
 
     def has(self, *path: str) -> bool:
-        return self.at(*path).value is not None
+        return self._get(path) is not None
 
     def text(self, *path: str) -> str:
-        found = self.at(*path).value
-        return str(found).encode(errors="replace").decode() if isinstance(found, str | int) else ""
+        found = self._get(path)
+        return str(found).encode(errors="replace").decode() if isinstance(found, (str, int)) else ""
 
     def number(self, *path: str) -> int | None:
-        found = self.at(*path).value
+        found = self._get(path)
         return found if isinstance(found, int) and abs(found) < 1 << 31 else None
 
     def time(self, *path: str) -> float | None:
-        return epoch(self.at(*path).value)
+        return epoch(self._get(path))
 
     def items(self, *path: str) -> list["Dump"]:
-        found = self.at(*path).value
+        found = self._get(path)
         return [Dump(item, self.source) for item in found] if isinstance(found, list) else []
 
     def condition(self, type: str) -> "Dump":
