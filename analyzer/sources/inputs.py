@@ -27,6 +27,11 @@ class _File:
     path: Path | None  # None for standard input
     size: int = 0
     downloaded: bool = False
+    resolved: bool = False  # its path is known to hold no link
+
+    @property
+    def identity(self) -> str:
+        return "-" if not self.path else str(self.path) if self.resolved else os.path.realpath(self.path)
 
 
 def open_inputs(inputs: Sequence[Input], journal: Journal, progress: Progress | None = None) -> Iterator[Stream]:
@@ -75,31 +80,31 @@ def _files(given: Input, several: bool, journal: Journal, progress: Progress | N
         raise LeasehoundError(f"{printable(text)}: no such file or folder. Expected {EXPECTED}.")
     elif (path := Path(text)).is_dir():
         root = path.resolve()
-        yield from _walk(root, root, f"{root.name}/" if several else "", journal)
+        yield from _walk(str(root), root, f"{root.name}/" if several else "", journal)
     else:
         yield _File(path.name, path, path.stat().st_size)
 
 
-def _walk(folder: Path, root: Path, prefix: str, journal: Journal) -> Iterator[_File]:
+def _walk(folder: str, root: Path, prefix: str, journal: Journal) -> Iterator[_File]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         journal.problem(printable(prefix) or ".", f"cannot be listed: {error.strerror}")
         return
     for entry in (entry for entry in entries if not is_bookkeeping(entry.name)):
-        name, path = prefix + entry.name, Path(entry.path)
+        name, path = prefix + entry.name, entry.path
         if entry.is_symlink():  # the target of a link within the input is read under its own name
             if not Path(os.path.realpath(path)).is_relative_to(root):
                 journal.problem(printable(name), "a link that leads out of the input; it was not followed")
         elif entry.is_dir():
             yield from _walk(path, root, name + "/", journal)
         elif entry.is_file():
-            yield _File(name, path, entry.stat().st_size)
+            yield _File(name, Path(path), entry.stat().st_size, resolved=True)
 
 
 def _distinct(files: list[_File]) -> list[_File]:
     """Read a file once however often it was given, and tell equal names apart by their folders."""
-    unique = list({os.path.realpath(file.path) if file.path else "-": file for file in reversed(files)}.values())[::-1]
+    unique = list({file.identity: file for file in reversed(files)}.values())[::-1]
     for depth in range(2, 64):
         uses = Counter(file.name for file in unique)
         if len(uses) == len(unique):
