@@ -3,6 +3,8 @@
 A credential is told by the key that it stands under (`keys`, `values`, `assignments`), or by its own form (`shapes`).
 """
 
+from functools import lru_cache
+
 from analyzer.model.credentials.assignments import assigned_credentials
 from analyzer.model.credentials.keys import STEMS, is_sensitive
 from analyzer.model.credentials.shapes import SHAPE_SIGN, shaped_credentials
@@ -30,6 +32,7 @@ def cut_at_credential(line: str) -> str:
     return line[: spans[0][0]] + "…" if spans else line
 
 
+@lru_cache(maxsize=4096)  # a report repeats its names, paths and quotations
 def _spans(text: str) -> list[tuple[int, int]]:
     lowered = text.encode("ascii", "replace").lower().decode()  # unlike str.lower, this keeps every offset
     found = (*assigned_credentials(text, lowered), *shaped_credentials(text, lowered))

@@ -74,7 +74,7 @@ def _data_maps(text: str, lowered: str) -> Iterator[tuple[int, int]]:
 def _random_strings(text: str) -> Iterator[tuple[int, int]]:
     """Tokens of any other make. Kubernetes' names and digests are in lower case, and identifiers consist of words."""
     for match in _RUN.finditer(text):
-        if _CASE_CHANGES.search(match[0]):
+        if not match[0].islower() and _CASE_CHANGES.search(match[0]):
             mixed = "".join(part for part in re.split("[/_-]", match[0]) if not _ONE_WORD.fullmatch(part))
             if len(_SPELLED.sub("", mixed)) > max(len(mixed) * 0.45, 13):
                 yield match.span()
