@@ -44,6 +44,8 @@ class Exit:
 
 def find_exit(run: "Run", was_followed: bool) -> Exit | None:
     """None while it runs. `was_followed` says that its container is known to have started again."""
+    if not (run.lines or run.life or run.actor.events or was_followed):
+        return None
     code, ended = (run.life.exit_code, _finished(run)) if run.life else (None, None)
     reason, witness = _told_reason(run, ended) or (_reason_for(code), None)
     if run.life and run.life.reason == "OOMKilled":

@@ -37,7 +37,10 @@ def find_runs(actor: Actor, transcripts: Sequence[Transcript], libraries: Mappin
 
 
 def _library(lines: Iterable[Observation], agents: set[str], libraries: Mapping[str, Library]) -> Library:
-    signs = Counter(line.library for line in lines if line.library)
+    named = [line.library for line in lines if line.library]
+    if not (named or agents):
+        return libraries[ANY]
+    signs = Counter(named)
     signs.update(id for id, library in libraries.items() if library.agent and any(map(library.agent.search, agents)))
     return libraries[max(sorted(signs), key=lambda id: (libraries[id].depth, signs[id]), default=ANY)]
 

@@ -76,7 +76,8 @@ def _group(logs: list[Log]) -> list[list[Log]]:
 
 
 def _differ(one: Origin, other: Origin) -> bool:
-    return any(len({*names} - {""}) > 1 for names in ((one.pod, other.pod), (one.container, other.container)))
+    other_pod = one.pod and other.pod and one.pod != other.pod
+    return bool(other_pod or (one.container and other.container and one.container != other.container))
 
 
 def _merged(copies: list[Log]) -> list[Observation]:
