@@ -1,5 +1,6 @@
 """Who wrote what: stored writes and conflicts on objects that are not locks."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -194,8 +195,8 @@ class Writes:
         conflicts = self._requests.select(pl.col("kind") == Kind.CONFLICTED, "error")
         errors = conflicts["error"].unique().cast(pl.String)
         audited = conflicts.filter(pl.col("error").is_in(errors.filter(errors.str.contains(sign.value)).to_list()))
-        logged = enumerate(self._logged, self.first_logged)
-        return [*audited["row"], *(row for row, line in logged if sign in read_error(line.error).signs)]
+        logged, shows = enumerate(self._logged, self.first_logged), re.compile(sign.value).search
+        return [*audited["row"], *(row for row, line in logged if shows(line.error))]
 
     def _matching(self, key: str) -> pl.Expr:
         keys = self._subjects.filter(self._subjects.cast(pl.String).str.contains(key))
