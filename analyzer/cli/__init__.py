@@ -1,6 +1,7 @@
 """The commands. They import the rest only when they run, which keeps --help quick."""
 
 import errno
+import gc
 import os
 import sys
 import traceback
@@ -45,6 +46,8 @@ def leasehound() -> None:
 def main() -> None:
     # Let polars' allocator reuse its large buffers: fresh pages for every chunk cost seconds in the kernel.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0")
+    # What is read stays alive to the end, so frequent searches for garbage find none.
+    gc.set_threshold(100_000, 20, 20)
     try:
         sys.exit(leasehound.main(prog_name="leasehound", standalone_mode=False))
     except click.ClickException as error:
