@@ -11,6 +11,7 @@ from analyzer.model.journal import Journal
 from analyzer.records.documents import Document
 from analyzer.records.encoding import decoded
 from analyzer.records.sniff import DECORATION
+from analyzer.records.yaml_parts import parts
 from analyzer.sources.stream import Blocks
 
 _LEVEL = rb"(?:error|warn(?:ing)?|info|debug|fatal|panic):"
@@ -23,11 +24,6 @@ _STRAY = re.compile(rb"\n(?:%s|%s|[IWEF]\d{4} \d|Error from server)[^\n]*" % (DE
 _TOO_DEEP = re.compile(rb"\n[ \t?:-]{%d}" % limits.YAML_INDENT)
 _KIND_OR_NEIGHBOUR = re.compile(rb"""\n([ -]*+)["']?(kind|metadata|items)["']?: *["']?(\w*)""")
 _TOP_LEVEL = re.compile(rb"\n(?:---|([\w@]+):)")
-_LIST_HEAD = re.compile(rb"\s*(?:---\s*\n)?(?:(?:\w+:.*\n(?: .*\n)*){0,4}?items:[ \r]*\n)?(?=( *)- )")
-_ALIAS = re.compile(rb"\*(?:(?<=[:,-] \*)|(?<=\[\*))[\w.-]+(?:[,\]}]| *[#\r\n]|\Z)")
-# No rule reads these, and they can be half of a dump. A block that is cut is left in, to be reported.
-_MANAGED_FIELDS = re.compile(r"managedFields:\n( {2,4})- (?:apiVersion|manager): .*\n(?:\1[ -] .*\n)*+(?= +\w+:)")
-_PART_BYTES = limits.MIB // 4  # parsed, YAML takes fifteen times its size
 
 
 def yaml_documents(
@@ -45,14 +41,14 @@ def yaml_documents(
     else:
         data, line = _STRAY.sub(b"\n", data), line - 1  # a line feed was put in front
         for document in _each_document(data):
-            for head, part, is_last in _parts(document):
-                text = "".join(decoded(Blocks([part]), source, journal))
-                value = _load_or_salvage(head.decode(errors="replace") + text, source, journal)
+            for part in parts(document):
+                text = "".join(decoded(Blocks([part.original]), source, journal))
+                value = _load_or_salvage(part.to_parse.decode(errors="replace"), source, journal)
                 # kubectl writes a list's kind last.
-                if is_last and isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
+                if part.is_last and isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
                     journal.problem(source, "the YAML list is cut short; what precedes the cut was read")
                 yield Document(value, text, line)
-                line += part.count(b"\n")
+                line += part.original.count(b"\n")
 
 
 def _kinds(data: bytes) -> bytes:
@@ -74,19 +70,6 @@ def _each_document(text: bytes) -> Iterator[bytes]:
     yield text[start:]
 
 
-def _parts(document: bytes) -> Iterator[tuple[bytes, bytes, bool]]:
-    """Cut a long list between items. Yields what makes a part a list again, the part, and whether it is the last."""
-    head, start = b"", 0
-    opening = _LIST_HEAD.match(document, 0, 4096) if len(document) > _PART_BYTES else None
-    if opening and not _ALIAS.search(document):  # an alias may refer to any earlier item
-        after = _TOP_LEVEL.search(document, opening.end())
-        next_item, stop = b"\n%s- " % opening[1], after.start() if after else len(document)
-        while end := document.find(next_item, start + _PART_BYTES, stop) + 1:
-            yield head, document[start:end], False
-            head, start = opening[0], end
-    yield head, document[start:], True
-
-
 def _load_or_salvage(text: str, source: str, journal: Journal) -> Any:
     try:
         value = _load(text)
@@ -98,7 +81,6 @@ def _load_or_salvage(text: str, source: str, journal: Journal) -> Any:
 
 
 def _load(text: str) -> Any:
-    text = _MANAGED_FIELDS.sub("managedFields:\n", text)
     return yaml_rs.loads(text, parse_datetime=False, duplicate_key_policy=yaml_rs.DuplicateKeyPolicy.LastWins)
 
 

@@ -66,6 +66,17 @@ def test_managed_fields_are_not_parsed():
     assert (document.value["metadata"], problems) == ({"managedFields": None, "name": "op"}, [])
 
 
+def test_the_body_of_an_audit_event_stays_whole():
+    (document,), _ = read("auditID: a1\nrequestObject:\n" + indent(MANAGED, "  "))
+    assert document.value["requestObject"]["metadata"]["managedFields"]
+
+
+def test_an_unread_list_with_a_blank_line_leaves_its_neighbours_alone():
+    env = "  - env:\n    - name: A\n      value: |\n        one\n\n        two: 2\n    name: op\n"
+    (document,), problems = read(f"kind: Pod\nspec:\n  containers:\n{env}")
+    assert (document.value["spec"]["containers"][0]["name"], problems) == ("op", [])
+
+
 def test_a_cut_within_managed_fields_is_reported():
     _, (problem,) = read(MANAGED[: MANAGED.index("}")])
     assert "cut or damaged" in problem

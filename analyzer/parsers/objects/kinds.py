@@ -1,4 +1,7 @@
-"""The kinds of object that are read. A new one is a reader, and a line in `_KINDS`."""
+"""The kinds of object that are read. A new one is a reader, and a line in `_KINDS`.
+
+A few bulky fields never arrive from YAML: see `_UNREAD` in records/yaml_parts.py.
+"""
 
 import re
 from collections.abc import Callable
