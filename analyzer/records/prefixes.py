@@ -16,10 +16,10 @@ _PREFIXES = [
     re.compile(prefix)
     for prefix in (
         rf"(?P<time>{ISO_TIME}) (?:stdout|stderr) (?:F|(?P<partial>P))(?: |$)",  # CRI
+        rf"(?P<time>{ISO_TIME})(?:[ \t]+|\s*[,|]\s*)(?={_OWN})",  # kubectl logs --timestamps, exports
         rf"\[(?:pod/)(?P<pod>{_NAME})/(?P<container>{_NAME})\] ",  # kubectl logs --prefix
         rf"(?P<time>[A-Z][a-z]{{2}} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?|{ISO_TIME}) (?P<host>[\w.-]+ [\w.@/-]+)\[\d+\]: ",
         r"ERROR: logging before flag\.Parse: ",
-        rf"(?P<time>{ISO_TIME})(?:[ \t]+|\s*[,|]\s*)(?={_OWN})",  # kubectl logs --timestamps, exports
         rf"(?P<time>{ISO_TIME})(?:\s*[\t,|]\s*| +)(?={_NAME}-{_NAME}(?:\s*[\t,|]|  | {_OWN}))",  # then a pod column
         r"(?P<time>\d\d-\d\d \d\d:\d\d:\d\d) ",  # stern --timestamps=short
         rf"(?P<time>\d{{13}}|\d{{19}})[\t,]\s*(?={_OWN})",
