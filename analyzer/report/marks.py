@@ -160,4 +160,4 @@ def _tick(kind: str, seen: Observation, note: str) -> Mark:
 
 
 def _cite(seen: Observation) -> Citation:
-    return Citation(seen.source, seen.line, shorten(quotation(seen), 260))
+    return Citation(seen.source, seen.line, shorten(quotation(seen, most=260), 260))

@@ -14,10 +14,12 @@ from tests.support import (
     event,
     holders,
     klog,
+    kube_event,
     lease,
     listed,
     only,
     pod,
+    polls,
     rules_fired,
     stamp,
     term,
@@ -114,3 +116,46 @@ def test_a_conflict_on_a_recreated_object_says_so(diagnose):
     )
     requests = [event(time / 2, OLD, code=409, message=message) for time in range(80)]
     assert "deleted or recreated" in only(diagnose({"audit.log": requests}), "conflict-storm").summary
+
+
+@pytest.mark.parametrize(("taken_after", "unreleased"), [(16, True), (35, False)])
+def test_a_wait_that_fits_the_default_lease_is_taken_for_expiry(diagnose, taken_after, unreleased):
+    old = [klog(0, CAMPAIGN), klog(0.1, ACQUIRE), klog(50, "Received SIGTERM")]
+    new = [klog(10, CAMPAIGN), klog(50 + taken_after, ACQUIRE)]
+    report = diagnose({f"{OLD}.log": old, f"{PEER}.log": new})
+    assert ("lease-not-released" in rules_fired(report), "election-gap" in rules_fired(report)) == (unreleased, True)
+
+
+@pytest.mark.parametrize(("stopped_at", "cause"), [(40.5, "shutdown"), (300, "unknown")])
+def test_a_killing_event_at_the_last_renewal_shows_a_shutdown(diagnose, stopped_at, cause):
+    requests = [*term(OLD, 0, 40), *polls(PEER, 5, 57), *term(PEER, 58, 90)]
+    told = listed(kube_event(stopped_at, "Killing", "Stopping container manager"))
+    assert only(diagnose({"audit.log": requests, "events.json": told}), "lease-not-released").cause == cause
+
+
+def test_the_poll_that_falls_on_the_deadline_is_no_throttling(diagnose):
+    refused = "error retrieving resource lock shop/lock: client rate limiter Wait returned an error: rate: Wait(n=1) would exceed context deadline"
+    old = [klog(0, CAMPAIGN), klog(0.1, ACQUIRE), klog(100, refused, "E"), klog(100.001, LOSE)]
+    assert only(diagnose({f"{OLD}.log": old}), "leadership-lost").cause == "pause"
+
+
+def test_failures_that_begin_after_the_takeover_did_not_cause_it(diagnose):
+    old = [klog(0, CAMPAIGN), klog(0.1, ACQUIRE), klog(100, "Failed to update lock: EOF", "E"), klog(105, LOSE)]
+    new = [klog(10, CAMPAIGN), klog(70, ACQUIRE)]
+    assert only(diagnose({f"{OLD}.log": old, f"{PEER}.log": new}), "leadership-lost").cause == "pause"
+
+
+def test_a_leader_that_writes_on_after_its_expiry_was_frozen(diagnose):
+    requests = [*term(OLD, 0, 20), *term(PEER, 40, 80), event(10, OLD), event(60, OLD), event(62, PEER)]
+    assert holders(diagnose({"audit.log": requests}))[0] == (OLD, "lost")
+
+
+def test_the_retry_period_is_read_from_the_beat(diagnose):
+    assert diagnose({"audit.log": term(OLD, 0, 200, period=7)}).locks[0].retry_period == 7
+
+
+@pytest.mark.parametrize(("number", "terms"), [(0, 1), (1, 2)])
+def test_no_run_precedes_a_containers_first(diagnose, number, terms):
+    path = f"pods/shop_{OLD}_72d65e6e-adcc-47c8-8eda-86de76d98e88/manager/{number}.log"
+    report = diagnose({"audit.log": term(OLD, 0, 60), path: [klog(30, CAMPAIGN), klog(60, "serving")]})
+    assert len(report.terms) == terms

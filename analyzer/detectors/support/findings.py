@@ -18,7 +18,6 @@ from analyzer.model.rule import Rule
 from analyzer.model.times import moment
 
 Witness = tuple[Observation | None, str]  # a record, and what it shows in plain words
-_QUOTE_CHARS = 500
 
 
 def finding(
@@ -92,12 +91,12 @@ def cite(history: History, seen: Observation, note: str = "") -> Evidence:
     )
 
 
-def quotation(seen: Observation) -> str:
+def quotation(seen: Observation, most: int = 500) -> str:
     """The whole report is searched for credentials later, but a cut or a backtick could split one."""
     if not seen.audited:
         return cut_at_credential(seen.text)
-    is_plain = len(seen.text) <= _QUOTE_CHARS and "`" not in seen.text
-    return seen.text if is_plain else shorten(hide_credentials(seen.text), _QUOTE_CHARS)
+    is_plain = len(seen.text) <= most and "`" not in seen.text
+    return seen.text if is_plain else shorten(hide_credentials(seen.text), most)
 
 
 def _in_order(witnesses: Iterable[Witness]) -> list[tuple[Observation, str]]:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 from analyzer.history.clock import CLOCK_TOLERANCE
-from analyzer.model.observation import Kind, Observation
+from analyzer.model.observation import Channel, Kind, Observation
 
 if TYPE_CHECKING:
     from analyzer.history.actors.actor import Run
@@ -35,6 +35,10 @@ class Exit:
     time: float | None  # of the end itself, where that is on record
     witness: Observation | None
     code: int | None = None
+
+    @property
+    def no_sooner_than(self) -> float:
+        return self.time or (self.witness.time if self.witness and self.witness.channel is not Channel.DUMP else 0.0)
 
     @property
     def is_orderly(self) -> bool:

@@ -114,7 +114,7 @@ def _end_by_renewals(term: Term, own: list[Streak], successor: Term | None, arou
         term.release_failure = term.release_failure or failure
         if stop := _told_to_stop(term):
             term.ended_by, term.ending = End.SHUTDOWN, stop
-        elif (exit := term.run.exit) and (exit.time or 0) < term.renewed + timings.expiry_wait:
+        elif (exit := term.run.exit) and exit.no_sooner_than < term.renewed + timings.expiry_wait:
             term.ended_by, term.ending = End.SHUTDOWN if exit.is_orderly else End.EXITED, exit.witness
 
 
