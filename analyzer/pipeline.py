@@ -13,7 +13,8 @@ from analyzer.parsers.audit.observations import ANALYSIS
 from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
 from analyzer.report.assemble import assemble
-from analyzer.report.redaction import known_names, redacted, without_credentials
+from analyzer.report.credentials import without_credentials
+from analyzer.report.redaction import known_names, redacted
 from analyzer.report.selection import Selection
 from analyzer.rulebook.config import Config, load_config
 from analyzer.sources.inputs import EXPECTED, Input, open_inputs

@@ -11,7 +11,7 @@ from analyzer.outputs.junit import render_junit
 from analyzer.outputs.leaders import leaders
 from analyzer.outputs.markdown import render_markdown
 from analyzer.outputs.terminal import summary
-from analyzer.report.redaction import without_credentials
+from analyzer.report.credentials import without_credentials
 from tests.support import LOSE, NEW, OLD, case, event, klog, only, report_of, rules_fired, stamp
 
 SECRET = "s3cr3tVALUE99"

@@ -1,25 +1,14 @@
-"""Makes a report safe to share: always without credentials, and with --redact also without names."""
+"""--redact: puts stand-ins in the place of names and addresses."""
 
 import re
 from collections import Counter
 from dataclasses import replace
 
-import polars as pl
-
 from analyzer.history.history import History
-from analyzer.model.credentials import CREDENTIAL_SIGN, hide_credentials
 from analyzer.model.identity import service_account
 from analyzer.model.report import Evidence, Report
-from analyzer.model.values import map_text, texts_in
-
-# Fields that hold only our own words, and fields that quote the input (`cut_at_credential` has been over `text`).
-_OURS = {"id", "fingerprint", "rule", "cause", "severity", "confidence", "root_cause", "root_finding", "findings"}
-_OURS |= {"explained_by", "ended_by", "kind", "part", "content", "missing", "audit_id", "resource"}
-_OURS |= {"status", "meaning", "unknown", "protocol", "library", "timing_sources", "exit", "state", "link"}
-_OURS |= {"role"}
-_PROSE = {"summary", "why", "basis", "cost", "details", "fix", "note", "title", "assumptions", "selection", "account"}
-_PROSE |= {"during", "under_way", "collect"}
-_PATHS = {"source", "commands"}
+from analyzer.model.values import map_text
+from analyzer.report.fields import OURS, PATHS, PROSE
 
 _WORD = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?")
 _ADDRESS = re.compile(
@@ -66,25 +55,6 @@ _LAYOUT_WORDS = re.compile(
 )
 
 
-def without_credentials(report: Report) -> Report:
-    texts = list(texts_in(report))
-    signs = pl.Series([text.encode(errors="replace").decode() for text in texts]).str.contains(CREDENTIAL_SIGN)
-    suspects = (texts[index] for index in signs.arg_true())
-    guilty = {text for text in suspects if any(hide_credentials(part) != part for part in {text, *text.split("`")})}
-    if not guilty:
-        return report
-    done: Report = map_text(report, lambda field, text: _hide(field, text) if text in guilty else text)
-    return done
-
-
-def _hide(field: str, text: str) -> str:
-    if field in _OURS or field == "manifest":
-        return text
-    # A step's `text` is prose. That of evidence is already cut at its first credential, and passes unchanged.
-    is_prose = field in _PROSE or field == "text"
-    return "`".join(map(hide_credentials, text.split("`"))) if is_prose else hide_credentials(text)
-
-
 def known_names(history: History, report: Report) -> dict[str, str]:
     """Each name in the input that the history knows, with what it names."""
     found: dict[str, str] = {}
@@ -120,7 +90,7 @@ class _StandIns:
         self._given, self._used = dict[str, str](), Counter[str]()
 
     def learn(self, field: str, text: str) -> str:
-        if field not in _OURS | _PATHS:
+        if field not in OURS | PATHS:
             for word in (word for match in _NAMED.finditer(text) for word in _WORD.findall(match[1])):
                 if (
                     not _HARMLESS.fullmatch(word)
@@ -131,11 +101,11 @@ class _StandIns:
         return text
 
     def change(self, field: str, text: str) -> str:
-        if field in _OURS:
+        if field in OURS:
             return text
         if field == "collect":
             return re.sub(r"(?<=-n )[a-z0-9-]+", "NAMESPACE", text)
-        if field in _PROSE:
+        if field in PROSE:
             pieces = text.split("`")
             pieces[1::2] = [self._advice(code) if field == "fix" else self._words(code, False) for code in pieces[1::2]]
             return "`".join(pieces)
@@ -143,7 +113,7 @@ class _StandIns:
             return re.sub(r'(name(?:space)?: ")([^"]*)', lambda match: match[1] + self._words(match[2], False), text)
         if field == "message":  # of a problem, and so in our own words
             return text
-        return self._words(text, field in _PATHS)
+        return self._words(text, field in PATHS)
 
     def _advice(self, code: str) -> str:
         """Option names stay. In a command, a stand-in is shown as a blank to fill in."""
