@@ -35,7 +35,13 @@ class Document:
         return self.locate(stable), stable if stable == escaped else stable + "…"
 
     def _lines_into_object(self, offset: int) -> int:
-        *before, own = self.text[max(offset - 16384, 0) : offset].split("\n")
-        indent = len(own) - len(own.lstrip())
-        outer = (n for n, row in enumerate(reversed(before), 1) if len(row) - len(row.lstrip()) < indent)
-        return 0 if "{" in own else next(outer, 0)
+        text, limit = self.text, max(offset - 16384, 0)
+        start = text.rfind("\n", limit, offset) + 1
+        own = text[start or limit : offset]
+        indent, lines = len(own) - len(own.lstrip()), 0
+        while start and "{" not in own:
+            end, start, lines = start - 1, text.rfind("\n", limit, start - 1) + 1, lines + 1
+            row = text[start or limit : end]
+            if len(row) - len(row.lstrip()) < indent:
+                return lines
+        return 0

@@ -34,6 +34,8 @@ _ORIGIN_KEYS = {
     ),
 }
 _LABEL_KEYS = ("kubernetes", "labels", "stream", "resource")
+_LABELLING = frozenset(["attributes", *_LABEL_KEYS, *(key for keys in _ORIGIN_KEYS.values() for key in keys)])
+NATIVE_EVENT = '{"kind":"Event","apiVersion":"audit.k8s.io/'  # how kube-apiserver starts a line
 AUDIT_MARKS = ("auditID", "AuditId", "protoPayload", "AUDIT: id=", '"awslogs"')
 _STANDS_ALONE = re.compile("|".join([r"^.{0,60}\d\d:\d\d:\d\d", *AUDIT_MARKS]))  # needs no label to be evidence
 
@@ -43,7 +45,7 @@ class TooDeep(ValueError):
         return f"JSON or YAML nested more than {limits.JSON_DEPTH} deep was refused"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Text:
     """A log line, and what its envelope says about it: pod, namespace, container and time."""
 
@@ -52,27 +54,31 @@ class Text:
 
 
 def unwrap(
-    value: Any, is_payload: Callable[[Json], bool], labels: Mapping[str, Any] | None = None, depth: int = 0
+    value: Any, is_payload: Callable[[Json], object], labels: Mapping[str, Any] | None = None, depth: int = 0
 ) -> Iterator[Json | Text]:
-    """Yield the objects that `is_payload` accepts, and the log lines, found at any depth."""
+    """Yield the objects that `is_payload` accepts, and the lines of logs and audit logs, found at any depth."""
     if depth > limits.JSON_DEPTH:
         raise TooDeep
     labels = labels or {}
     children: Any = ()
     if isinstance(value, list):
-        if value and all(isinstance(item, dict) and item.keys() == {"field", "value"} for item in value):
-            children = [{str(item["field"]): item["value"] for item in value}]  # CloudWatch Insights
-        elif len(value) in (2, 3) and isinstance(value[1], str) and str(value[0]).isdigit():
+        if len(value) in (2, 3) and isinstance(value[1], str) and str(value[0]).isdigit():
             children = [{"time": value[0], "line": value[1]}]  # Loki
+        elif value and all(isinstance(item, dict) and item.keys() == {"field", "value"} for item in value):
+            children = [{str(item["field"]): item["value"] for item in value}]  # CloudWatch Insights
         else:
             children = [_with_events(item) for item in value]
     elif isinstance(value, dict):
         if is_payload(value):
             yield value
             return
+        text = envelope_text(value)
+        if text and text.startswith(NATIVE_EVENT) and text.endswith(("}", "}\n")):
+            yield Text(text)  # it needs no labels, and its own decoder is the quickest
+            return
         labels = {**labels, **envelope_labels(value)}
-        children = [child for child in value.values() if isinstance(child, dict | list)]
-        if (text := envelope_text(value)) is not None:
+        if text is not None:
+            children = [child for child in value.values() if isinstance(child, dict | list)]
             if any(mark in text for mark in AUDIT_MARKS) and (inner := embedded_json(text)) is not None:
                 children = [inner]
             elif not any(isinstance(child, dict) and is_payload(child) for child in children):
@@ -90,7 +96,8 @@ def unwrap(
         else:
             children = [_with_events(child) for child in value.values()]
     for child in children:
-        yield from unwrap(child, is_payload, labels, depth + 1)
+        if child:
+            yield from unwrap(child, is_payload, labels, depth + 1)
 
 
 def _with_events(item: Any) -> Any:
@@ -108,11 +115,16 @@ def _as_line(value: Json) -> str:
 
 
 def envelope_text(value: Json) -> str | None:
-    return next((text for key in TEXT_KEYS if isinstance(text := value.get(key), str)), None)
+    for key in TEXT_KEYS:
+        if key in value and isinstance(text := value[key], str):
+            return text
+    return None
 
 
 def envelope_labels(value: Json, depth: int = 0) -> Json:
     found: Json = {}
+    if _LABELLING.isdisjoint(value):
+        return found
     for key in _LABEL_KEYS:
         if isinstance(value.get(key), dict) and depth < 3:
             found |= envelope_labels(value[key], depth + 1)
@@ -130,11 +142,14 @@ def envelope_labels(value: Json, depth: int = 0) -> Json:
 
 def embedded_json(text: str) -> Any:
     """Decode the JSON in a line, between any prefix and suffix; None if there is none."""
-    for start in dict.fromkeys(m.start() for m in (re.search(r"[\[{]", text), re.search(r"\{", text)) if m):
-        try:
-            return orjson.loads(text[start : text.rfind("}" if text[start] == "{" else "]") + 1])
-        except orjson.JSONDecodeError:
-            continue
+    brace = text.find("{")
+    bracket = text.find("[", 0, brace if brace >= 0 else None)
+    for start, closing in ((bracket, "]"), (brace, "}")):
+        if start >= 0:
+            try:
+                return orjson.loads(text[start : text.rfind(closing) + 1])
+            except orjson.JSONDecodeError:
+                continue
     return None
 
 

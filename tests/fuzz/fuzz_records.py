@@ -12,7 +12,8 @@ import atheris
 
 with atheris.instrument_imports(include=["analyzer"]):
     from analyzer.model.journal import Journal
-    from analyzer.parsers.audit.shapes import Malformed, canonical, shape_of
+    from analyzer.parsers.audit.event import Malformed
+    from analyzer.parsers.audit.shapes import canonical, shape_of
     from analyzer.records.csv_documents import csv_documents
     from analyzer.records.envelopes import TooDeep, unwrap
     from analyzer.records.json_documents import json_documents
@@ -38,9 +39,9 @@ def feed(data):
         seen += (text := b"".join(section.blocks))
         for document in READERS[section.layout](Blocks([text]), source="", journal=Journal()):
             with contextlib.suppress(TooDeep, Malformed):
-                for payload in unwrap(document.value, lambda value: bool(shape_of(value)), document.labels):
+                for payload in unwrap(document.value, shape_of, document.labels):
                     if isinstance(payload, dict):
-                        canonical(payload)
+                        canonical(payload, shape_of(payload))
     assert seen == data
 
 

@@ -1,21 +1,23 @@
 """Decodes a chunk of lines into one row per audit event.
 
 Lines in kube-apiserver's own form are filtered as text, and only the rest is decoded. Other bare events are all
-decoded. Whatever is left, and whatever polars refuses, is rewritten by orjson into the first form.
+decoded. Whatever is left, and whatever the decoder refuses, is searched for envelopes and other shapes.
 """
 
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+import msgspec
 import polars as pl
 
-from analyzer.parsers.audit.columns import LINE, is_sound, to_columns, without_bodies
-from analyzer.parsers.audit.shapes import Malformed, canonical, from_legacy_text, shape_of
-from analyzer.records.envelopes import AUDIT_MARKS, Json, Text, TooDeep, embedded_json, unwrap
+from analyzer.parsers.audit.columns import LINE, to_columns
+from analyzer.parsers.audit.event import Event, Malformed, read_event
+from analyzer.parsers.audit.fields import INVALID_TEXT
+from analyzer.parsers.audit.shapes import Found, canonical, from_text, shape_of
+from analyzer.records.envelopes import AUDIT_MARKS, NATIVE_EVENT, Json, Text, TooDeep, embedded_json, unwrap
 from analyzer.records.prefixes import ANSI
 
-_NATIVE = '{"kind":"Event","apiVersion":"audit.k8s.io/'
 _EVENT_KEYS = re.compile(r'"auditID\\*" ?:.*"(?:stage|requestURI)\\*" ?:')
 CUT_EVENT = "an audit line is cut or is not valid JSON, and was skipped"
 
@@ -42,7 +44,7 @@ class Decoded:
 
 
 def may_hold_events(lines: pl.Series) -> bool:
-    return (len(lines) > 1 and _NATIVE in lines[1]) or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
+    return (len(lines) > 1 and NATIVE_EVENT in lines[1]) or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
 
 
 def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[int]]:
@@ -52,7 +54,8 @@ def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[in
     native, rest = _split(rest, _is_native(rest["text"]))
     refused: list[int] = []
     if len(rest):  # a node name or a time in front, or blanks around
-        rest = rest.with_columns(LINE.str.replace(r'^[^{"]*\{', "{").str.strip_chars()).filter(LINE != "")
+        if not (rest["text"].str.starts_with("{") & rest["text"].str.ends_with("}")).all():
+            rest = rest.with_columns(LINE.str.replace(r'^[^{"]*\{', "{").str.strip_chars()).filter(LINE != "")
         unprefixed, rest = _split(rest, _is_native(rest["text"]))
         bare, rest = _split(rest, _is_bare(rest["text"]))
         marked, rest = _split(rest, rest["text"].str.contains("|".join(AUDIT_MARKS)))
@@ -61,34 +64,38 @@ def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[in
         refused += marked["line"].to_list()
     failed = _decode(interest.filter_text(native), interest, result)
     result.events += len(native) - len(failed)
-    slow = [(number, lines[number]) for number in sorted(refused + failed)]
-    return result, sorted([*rest["line"], *_decode_slowly(slow, interest, result)])
+    slow = sorted(refused + failed)
+    others = _decode_wrapped(zip(slow, lines.gather(slow).to_list(), strict=True), interest, result) if slow else []
+    return result, sorted([*rest["line"], *others])
 
 
-def decode_events(events: Iterable[tuple[int, Json]], interest: Interest, result: Decoded) -> None:
-    numbers, texts = [], []
-    for line, event in events:
-        try:
-            texts.append(canonical(event).decode())
-        except Malformed as error:
-            result.damage.append((f"an audit event was skipped: {error}", line))
-            continue
-        numbers.append(line)
-        result.shapes.add("legacy" if event.get("shape") == "legacy" else shape_of(event) or "")
-    if not numbers:
+def decode_events(found: Iterable[tuple[int, Found]], interest: Interest, result: Decoded) -> None:
+    lines, events = [], []
+    for line, event in found:
+        if not isinstance(event, Event):
+            shape = shape_of(event)
+            try:
+                event = canonical(event, shape)
+            except Malformed as error:
+                result.damage.append((f"an audit event was skipped: {error}", line))
+                continue
+            result.shapes.add(shape or "")
+        lines.append(line)
+        events.append(event)
+    if not events:
         return
-    rows = pl.DataFrame({"line": numbers, "text": texts}, schema={"line": pl.UInt32, "text": pl.String})
-    refused = _decode(rows, interest, result, rewritten=True)
-    result.damage += [("an audit event was skipped: it cannot be decoded", line) for line in refused]
-    result.events += len(rows) - len(refused)
+    try:
+        rows = to_columns(events, lines)
+    except UnicodeEncodeError:  # half of a surrogate pair, which the reader of documents lets through
+        pairs = list(zip(lines, events, strict=True))
+        result.damage += [(f"an audit event was skipped: {INVALID_TEXT}", n) for n, e in pairs if not _is_text(e)]
+        return decode_events([(n, e) for n, e in pairs if _is_text(e)], interest, result)
+    result.events += len(rows)
+    result.tables.append(interest.reduce(rows))
 
 
-def events_in(payloads: Iterable[Json | Text]) -> Iterable[Json]:
-    for payload in payloads:
-        if not isinstance(payload, Text):
-            yield payload
-        elif event := from_legacy_text(payload.text):
-            yield event | {"shape": "legacy"}
+def event_in(payload: Json | Text) -> Found | None:
+    return from_text(payload.text) if isinstance(payload, Text) else payload
 
 
 def is_cut_event(payload: Json | Text) -> bool:
@@ -96,19 +103,31 @@ def is_cut_event(payload: Json | Text) -> bool:
     return isinstance(payload, Text) and bool(_EVENT_KEYS.search(payload.text))
 
 
-def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result: Decoded) -> list[int]:
-    events: list[tuple[int, Json]] = []
+def _is_text(event: Event) -> bool:
+    try:
+        return bool(msgspec.json.encode(event))
+    except UnicodeEncodeError:
+        return False
+
+
+def _decode_wrapped(lines: Iterable[tuple[int, str]], interest: Interest, result: Decoded) -> list[int]:
+    events: list[tuple[int, Found]] = []
     others = []
     for line, text in lines:
         value = embedded_json(ANSI.sub("", text) if "\x1b" in text else text)
         try:
-            payloads = [Text(text)] if value is None else list(unwrap(value, lambda item: bool(shape_of(item))))
-            found = [(line, event) for event in events_in(payloads)]
+            payloads = [Text(text)] if value is None else list(unwrap(value, shape_of))
         except TooDeep as error:
             result.damage.append((str(error), line))
             continue
-        events += found
-        if any(map(is_cut_event, payloads)) or (not found and _NATIVE in text):
+        found = cut = False
+        for payload in payloads:
+            if event := event_in(payload):
+                events.append((line, event))
+                found = True
+            else:
+                cut |= is_cut_event(payload)
+        if cut or (not found and NATIVE_EVENT in text):
             result.damage.append((CUT_EVENT, line))
         elif not found and " AUDIT: " not in text:
             others.append(line)
@@ -117,33 +136,28 @@ def _decode_slowly(lines: Iterable[tuple[int, str]], interest: Interest, result:
 
 
 def _is_native(texts: pl.Series) -> pl.Series:
-    return texts.str.starts_with(_NATIVE) & texts.str.ends_with("}")
+    return texts.str.starts_with(NATIVE_EVENT) & texts.str.ends_with("}")
 
 
 def _is_bare(texts: pl.Series) -> pl.Series:
-    plain = ~texts.str.contains(r'"(?:requestObject|responseObject|items|authentication_kubernetes_io|user\.)')
-    return texts.str.starts_with("{") & texts.str.ends_with("}") & texts.str.contains('"auditID"', literal=True) & plain
+    bare = texts.str.starts_with("{") & texts.str.ends_with("}") & texts.str.contains('"auditID"', literal=True)
+    return bare & ~texts.str.contains(r'"(?:items|authentication_kubernetes_io|user\.)') if bare.any() else bare
 
 
 def _split(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     return (rows, rows.clear()) if mask.all() else (rows.filter(mask), rows.filter(~mask))
 
 
-def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded, rewritten: bool = False) -> list[int]:
+def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded) -> list[int]:
     """Add the rows that decode to the result, and return the line numbers of the others."""
-    if rows.is_empty():
-        return []
-    rows = without_bodies(rows.rechunk())
-    refused = rows["line"].clear()
-    if (events := to_columns(rows)) is None:
-        sound = pl.Series([is_sound(text) for text in rows["text"]])
-        refused, rows = rows["line"].filter(~sound), rows.filter(sound)
-        if rows.is_empty() or (events := to_columns(rows)) is None:
-            return [*refused, *rows["line"]]
-    whole = events["verb"].is_not_null() & events["time"].is_not_null() & events["sent"].is_not_null()
-    if not rewritten and events["resource"].has_nulls():  # it can be recovered from the URI
-        in_uri = events["uri"].str.contains(r"^/(?:api|apis/[^/]+)/[^/]+/[^/?]").fill_null(False)
-        whole &= events["resource"].is_not_null() | ~in_uri
-    events, lacking = _split(events, whole)
-    result.tables.append(interest.reduce(events))
-    return [*refused, *lacking["line"]]
+    read = list(map(read_event, rows["text"].to_list()))
+    events, lines, refused = list(filter(None, read)), rows["line"], []
+    if len(events) < len(read):
+        sound = pl.Series([event is not None for event in read])
+        lines, refused = lines.filter(sound), lines.filter(~sound).to_list()
+    if not events:
+        return refused
+    table = to_columns(events, lines)
+    table, untimed = _split(table, table["time"].is_not_null() & table["sent"].is_not_null())
+    result.tables.append(interest.reduce(table))
+    return [*refused, *untimed["line"]]
