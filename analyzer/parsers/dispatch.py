@@ -11,10 +11,10 @@ from analyzer.parsers.audit.decode import (
     Decoded,
     Interest,
     decode_events,
-    events_in,
+    event_in,
     is_cut_event,
 )
-from analyzer.parsers.audit.shapes import audit_id, shape_of
+from analyzer.parsers.audit.shapes import Found, audit_id, shape_of
 from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, TESTS, Harvest
 from analyzer.parsers.kubectl import read_kubectl_output
 from analyzer.parsers.logs.messages import Vocabulary
@@ -107,7 +107,7 @@ class _File:
                 self._journal.records[self._name, OBJECTS] += objects
 
     def _documents(self, documents: Iterable[Document]) -> None:
-        events: list[tuple[int, Json]] = []
+        events: list[tuple[int, Found]] = []
         for document in documents:
             try:
                 for event in self._document(document):
@@ -118,7 +118,7 @@ class _File:
                 self._journal.problem(self._name, str(error), document.line)
         self._flush(events)
 
-    def _document(self, document: Document) -> Iterator[tuple[int, Json]]:
+    def _document(self, document: Document) -> Iterator[tuple[int, Found]]:
         """Take in the objects and log lines, and yield the audit events."""
         if document.value is None:
             self._lines_read = document.line - 1
@@ -130,7 +130,7 @@ class _File:
             elif isinstance(payload, dict) and not shape_of(payload):
                 self._harvest.hear_object(self._stream, payload, document)
                 self._object(payload)
-            elif event := next(iter(events_in([payload])), None):
+            elif event := event_in(payload):
                 yield document.locate(audit_id(event), whole_record=True), event
             elif is_cut_event(payload):
                 self._journal.problem(self._name, CUT_EVENT, document.line)
@@ -152,7 +152,7 @@ class _File:
             self._harvest.inventory.test_runs.append(run)
             self._journal.records[self._name, TESTS] += 1
 
-    def _flush(self, events: list[tuple[int, Json]]) -> None:
+    def _flush(self, events: list[tuple[int, Found]]) -> None:
         if events:
             decoded = Decoded()
             decode_events(events, self._interest, decoded)
