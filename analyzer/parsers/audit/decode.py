@@ -5,15 +5,16 @@ decoded. Whatever is left, and whatever the decoder refuses, is searched for env
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
 import polars as pl
 
 from analyzer.parsers.audit.columns import LINE, to_columns
-from analyzer.parsers.audit.event import Event, Malformed, read_event
+from analyzer.parsers.audit.event import Event, Malformed
 from analyzer.parsers.audit.fields import INVALID_TEXT
+from analyzer.parsers.audit.native import read_event
 from analyzer.parsers.audit.shapes import Found, canonical, from_text, shape_of
 from analyzer.records.envelopes import AUDIT_MARKS, NATIVE_EVENT, Json, Text, TooDeep, embedded_json, unwrap
 from analyzer.records.prefixes import ANSI
@@ -70,7 +71,7 @@ def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[in
 
 
 def decode_events(found: Iterable[tuple[int, Found]], interest: Interest, result: Decoded) -> None:
-    lines, events = [], []
+    events = []
     for line, event in found:
         if not isinstance(event, Event):
             shape = shape_of(event)
@@ -80,16 +81,14 @@ def decode_events(found: Iterable[tuple[int, Found]], interest: Interest, result
                 result.damage.append((f"an audit event was skipped: {error}", line))
                 continue
             result.shapes.add(shape or "")
-        lines.append(line)
-        events.append(event)
+        events.append((line, event))
     if not events:
         return
     try:
-        rows = to_columns(events, lines)
-    except UnicodeEncodeError:  # half of a surrogate pair, which the reader of documents lets through
-        pairs = list(zip(lines, events, strict=True))
-        result.damage += [(f"an audit event was skipped: {INVALID_TEXT}", n) for n, e in pairs if not _is_text(e)]
-        return decode_events([(n, e) for n, e in pairs if _is_text(e)], interest, result)
+        rows = to_columns(events)
+    except (UnicodeEncodeError, TypeError):  # half of a surrogate pair, which the reader of documents lets through
+        result.damage += [(f"an audit event was skipped: {INVALID_TEXT}", n) for n, e in events if not _is_text(e)]
+        rows = to_columns((line, event) for line, event in events if _is_text(event))
     result.events += len(rows)
     result.tables.append(interest.reduce(rows))
 
@@ -150,14 +149,18 @@ def _split(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFr
 
 def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded) -> list[int]:
     """Add the rows that decode to the result, and return the line numbers of the others."""
-    read = list(map(read_event, rows["text"].to_list()))
-    events, lines, refused = list(filter(None, read)), rows["line"], []
-    if len(events) < len(read):
-        sound = pl.Series([event is not None for event in read])
-        lines, refused = lines.filter(sound), lines.filter(~sound).to_list()
-    if not events:
-        return refused
-    table = to_columns(events, lines)
+    refused = []
+
+    def events() -> Iterator[tuple[int, Event]]:
+        for line, text in zip(rows["line"].to_list(), rows["text"].cast(pl.Binary).to_list(), strict=True):
+            if event := read_event(text):
+                yield line, event
+            else:
+                refused.append(line)
+
+    if rows.is_empty():
+        return []
+    table = to_columns(events())
     table, untimed = _split(table, table["time"].is_not_null() & table["sent"].is_not_null())
     result.tables.append(interest.reduce(table))
     return [*refused, *untimed["line"]]

@@ -1,14 +1,12 @@
-"""The fields of an audit event that any command reads. The decoder passes over all others."""
+"""The parts of an audit event that any command reads."""
 
 from typing import Annotated
 
-import msgspec
-from msgspec import Meta, Raw, Struct, field
+from msgspec import Meta, Struct, field
 
 POD_NAME = "authentication.kubernetes.io/pod-name"
 POD_UID = "authentication.kubernetes.io/pod-uid"
 DECISION = "authorization.k8s.io/decision"
-NO_BODY = Raw()
 
 
 class Malformed(ValueError):
@@ -25,48 +23,46 @@ class User(Struct, frozen=True, gc=False):
     extra: Extra = Extra()
 
 
-class Target(Struct, frozen=True, gc=False, rename="camel"):
+class Caller(Struct, frozen=True, gc=False, cache_hash=True):
+    user: str | None = None
+    pod: str | None = None
+    pod_uid: str | None = None
+    pod_account: str | None = None
+    address: str | None = None
+    agent: str | None = None
+
+
+class Target(Struct, frozen=True, gc=False):
     resource: str | None = None
     namespace: str | None = None
     name: str | None = None
-    api_group: str | None = None
-    resource_version: str | None = None
+    group: str | None = field(default=None, name="apiGroup")
+    version: str | None = field(default=None, name="resourceVersion")
     subresource: str | None = None
 
 
 class Status(Struct, frozen=True, gc=False):
-    message: str | None = None
-    reason: str | None = None
     code: Annotated[int, Meta(ge=0, le=999)] | None = None
+    reason: str | None = None
+    message: str | None = None
 
 
-class Notes(Struct, frozen=True, gc=False):
-    decision: str | None = field(default=None, name=DECISION)
-
-
-class Event(Struct, gc=False, kw_only=True):
-    id: str | None = field(default=None, name="auditID")
-    stage: str | None = None
-    uri: str | None = field(default=None, name="requestURI")
+class Event(Struct, gc=False):
+    id: str | None
+    stage: str | None
+    uri: str | None
     verb: str
-    user: User = User()
-    impersonated: User = field(default=User(), name="impersonatedUser")
-    addresses: tuple[str, ...] = field(default=(), name="sourceIPs")
-    agent: str | None = field(default=None, name="userAgent")
-    target: Target = field(default=Target(), name="objectRef")
-    status: Status = field(default=Status(), name="responseStatus")
-    body: Raw = field(default=NO_BODY, name="requestObject")
-    sent: str = field(name="requestReceivedTimestamp")
-    time: str = field(name="stageTimestamp")
-    notes: Notes = field(default=Notes(), name="annotations")
+    caller: Caller
+    target: Target
+    status: Status
+    body: str | None  # of the request, as JSON
+    sent: str
+    time: str
+    decision: str | None  # of the authorizer
 
 
-_decode = msgspec.json.Decoder(Event).decode
-
-
-def read_event(text: str) -> Event | None:
-    """None unless the text is one event, with the types that kube-apiserver writes."""
-    try:
-        return _decode(text)
-    except (ValueError, RecursionError):
-        return None
+def caller_of(user: User, impersonated: User, addresses: tuple[str, ...], agent: str | None) -> Caller:
+    """A proxy passes on the pod that it acts for. A pod that impersonates for its own ends is the author itself."""
+    author = impersonated if impersonated.extra.pod else user
+    pod, uid, address = (values[0] if values else None for values in (author.extra.pod, author.extra.pod_uid, addresses))
+    return Caller(impersonated.username or user.username, pod, uid, author.username, address, agent)

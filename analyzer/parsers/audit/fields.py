@@ -5,10 +5,9 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from msgspec import Raw
 
 from analyzer.model.times import epoch, moment, rfc3339
-from analyzer.parsers.audit.event import DECISION, NO_BODY, Malformed, Notes
+from analyzer.parsers.audit.event import DECISION, Malformed
 from analyzer.records.envelopes import Json
 
 INCOMPLETE = "it has no verb or no readable time"
@@ -40,13 +39,13 @@ def strings(value: Any) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else ()
 
 
-def notes_of(annotations: Json | None) -> Notes:
-    return Notes(*strings(dotted(annotations, DECISION))[:1]) if annotations else Notes()
+def decision_in(annotations: Json | None) -> str | None:
+    return next(iter(strings(dotted(annotations, DECISION))), None) if annotations else None
 
 
-def body_of(value: Any) -> Raw:
+def body_of(value: Any) -> str | None:
     try:
-        return Raw(orjson.dumps(value)) if isinstance(value, (dict, list)) else NO_BODY
+        return orjson.dumps(value).decode() if isinstance(value, (dict, list)) else None
     except TypeError:
         raise Malformed(INVALID_TEXT) from None
 

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from analyzer.parsers.audit.event import Event, Malformed, Status, User
-from analyzer.parsers.audit.fields import INCOMPLETE, body_of, dotted, first_time, notes_of, strings, unflattened
+from analyzer.parsers.audit.event import Caller, Event, Malformed, Status, Target
+from analyzer.parsers.audit.fields import INCOMPLETE, body_of, dotted, decision_in, first_time, unflattened
 from analyzer.records.envelopes import Json
 
 _GRPC = {0: 200, 3: 400, 4: 504, 5: 404, 6: 409, 7: 403, 8: 429, 9: 400, 10: 409, 13: 500, 14: 503, 16: 401}
@@ -19,12 +19,12 @@ class _Part(Struct, frozen=True, rename="camel"):
     pass
 
 
-class _Caller(_Part, frozen=True):
+class _Principal(_Part, frozen=True):
     principal_email: str | None = None
 
 
 class _Client(_Part, frozen=True):
-    caller_ip: Any = None
+    caller_ip: str | None = None
     caller_supplied_user_agent: str | None = None
 
 
@@ -40,7 +40,7 @@ class _Operation(_Part, frozen=True):
 
 
 class _Payload(_Part, frozen=True):
-    authentication_info: _Caller | None = None
+    authentication_info: _Principal | None = None
     request_metadata: _Client | None = None
     status: _Outcome | None = None
     method_name: str | None = None
@@ -71,7 +71,7 @@ def from_gke(value: Json) -> Event:
     except msgspec.ValidationError as error:  # its message ends in the field's path
         raise Malformed(f"its field {str(error).rpartition('.')[2].strip('`')} has the wrong type") from None
     payload, operation = entry.proto_payload, entry.operation
-    client = payload.request_metadata or _Client()
+    client, user = payload.request_metadata or _Client(), (payload.authentication_info or _Principal()).principal_email
     time, path = first_time(entry.timestamp), payload.resource_name or ""
     if not (verb := (payload.method_name or "").rpartition(".")[2]):
         raise Malformed(INCOMPLETE)
@@ -85,14 +85,13 @@ def from_gke(value: Json) -> Event:
         stage="ResponseStarted" if started else "ResponseComplete",
         uri=uri + "?dryRun=All" if entry.labels and dotted(entry.labels, _DRY_RUN) else uri,
         verb=verb,
-        user=User((payload.authentication_info or _Caller()).principal_email),
-        addresses=strings(client.caller_ip),
-        agent=client.caller_supplied_user_agent,
+        caller=Caller(user=user, pod_account=user, address=client.caller_ip, agent=client.caller_supplied_user_agent),
+        target=Target(),  # the URI tells it
         status=_status(payload.status),
         body=body_of(payload.request),
         sent=time,
         time=time,
-        notes=notes_of(entry.labels),
+        decision=decision_in(entry.labels),
     )
 
 

@@ -128,5 +128,5 @@ def _joined(separator: str, *columns: str) -> pl.Expr:
 
 # Short literals that start differently are several times faster to search for than `"verb":"…"`.
 _WORDS = [*(f'"{word}"' for word in (*WRITE_VERBS, "leases")), *(f"/{resource}/" for resource in LOCK_RESOURCES)]
-_ACCESS_REVIEW = 'accessreviews","verb":"create"'
-ANALYSIS = Interest((LINE.str.contains("|".join(_WORDS)), ~LINE.str.contains(_ACCESS_REVIEW, literal=True)), _reduce)
+_NEVER_KEPT = 'accessreviews","verb":"create"|RequestReceived","requestURI"'
+ANALYSIS = Interest((LINE.str.contains("|".join(_WORDS)), ~LINE.str.contains(_NEVER_KEPT)), _reduce)

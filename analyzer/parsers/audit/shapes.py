@@ -1,24 +1,26 @@
 """Reads every known shape of audit event as the event that kube-apiserver itself would have written."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-import msgspec
+import orjson
 
-from analyzer.parsers.audit.event import POD_NAME, POD_UID, Event, Extra, Malformed, Status, Target, User, read_event
+from analyzer.parsers.audit.event import POD_NAME, POD_UID, Event, Extra, Malformed, Status, Target, User, caller_of
 from analyzer.parsers.audit.fields import (
     INCOMPLETE,
     body_of,
     dotted,
     first_time,
     is_exact,
-    notes_of,
+    decision_in,
     strings,
     typed,
     unflattened,
 )
 from analyzer.parsers.audit.gke import from_gke, is_gke
+from analyzer.parsers.audit.native import read_event
 from analyzer.records.envelopes import NATIVE_EVENT, Json, embedded_json
 
 Found = Event | Json  # an event, or an object in one of the shapes
@@ -55,13 +57,15 @@ def from_text(text: str) -> Found | None:
     """The event in a line that an envelope held."""
     if not text.startswith(NATIVE_EVENT):
         return _from_legacy_text(text) if " AUDIT: " in text else None
-    if (event := read_event(text)) and _is_complete(event):
+    if event := _regular(text):
         return event
     return value if isinstance(value := embedded_json(text), dict) and shape_of(value) else None
 
 
-def _is_complete(event: Event) -> bool:
-    return bool(event.verb) and is_exact(event.time) and is_exact(event.sent)
+def _regular(text: str | bytes) -> Event | None:
+    """The quick way, for an event that needs no repair."""
+    event = read_event(text)
+    return event if event and event.verb and is_exact(event.time) and is_exact(event.sent) else None
 
 
 def _from_fields(event: Json) -> Event:
@@ -69,21 +73,19 @@ def _from_fields(event: Json) -> Event:
     done = first_time(*times, (typed(event, "metadata", dict) or {}).get("creationTimestamp"))
     if not typed(event, "verb", str):
         raise Malformed(INCOMPLETE)
+    user, impersonated = (_user(typed(event, key, dict) or {}) for key in ("user", "impersonatedUser"))
     return Event(
         id=typed(event, "auditID", str),
         stage=typed(event, "stage", str) or "ResponseComplete",
         uri=typed(event, "requestURI", str) or "",
         verb=event["verb"],
-        user=_user(typed(event, "user", dict) or {}),
-        impersonated=_user(typed(event, "impersonatedUser", dict) or {}),
-        addresses=strings(event.get("sourceIPs")),
-        agent=typed(event, "userAgent", str),
+        caller=caller_of(user, impersonated, strings(event.get("sourceIPs")), typed(event, "userAgent", str)),
         target=_target(typed(event, "objectRef", dict) or {}),
         status=_status(typed(event, "responseStatus", dict) or {}),
         body=body_of(event.get("requestObject")),
         sent=first_time(event.get("requestReceivedTimestamp"), done),
         time=done,
-        notes=notes_of(typed(event, "annotations", dict)),
+        decision=decision_in(typed(event, "annotations", dict)),
     )
 
 
@@ -108,19 +110,12 @@ def _status(status: Json) -> Status:
 
 def _from_aks(row: Json) -> Event:
     """Exports turn dynamic columns into JSON text, and the CLI prints null as None."""
-    event = {
-        _aks_field(name): _aks_value(cell) if isinstance(cell, str) and cell[0] in "{[" else cell
-        for name, cell in row.items()
-        if cell not in ("", "None", "null", None)
-    }
-    body = body_of(event.pop("requestObject", None))
-    try:
-        regular = msgspec.convert(event, Event)
-    except msgspec.ValidationError:
-        regular = None
-    result = regular if regular and _is_complete(regular) else _from_fields(event)
-    result.body = body
-    return result
+    cells = {_aks_field(name): cell for name, cell in row.items() if cell not in ("", "None", "null", None)}
+    nested = {key: cell for key, cell in cells.items() if isinstance(cell, str) and cell[0] in "{["}
+    with suppress(TypeError):  # what cannot be encoded is named below
+        if event := _regular(orjson.dumps(cells | {key: orjson.Fragment(cell) for key, cell in nested.items()})):
+            return event
+    return _from_fields(cells | {key: _aks_value(cell) for key, cell in nested.items()})
 
 
 @lru_cache(maxsize=256)

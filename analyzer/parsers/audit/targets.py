@@ -8,7 +8,7 @@ from analyzer.parsers.audit.event import Event, Target
 
 _NONE = Target()
 _PATH = re.compile(
-    r"/(?:api|apis/(?P<api_group>[^/]+))/[^/]+(?:/watch)?"
+    r"/(?:api|apis/(?P<group>[^/]+))/[^/]+(?:/watch)?"
     r"(?:/namespaces/(?P<namespace>[^/]+)(?=/(?!status$|finalize$)))?"
     r"/(?P<resource>[^/]+)(?:/(?P<name>[^/]+)(?:/(?P<subresource>[^/]+))?)?"
 )
