@@ -5,19 +5,26 @@ Generated data stays in WORK_DIR for the next run. To time a bundle of your own 
 link it there as `bundle`.
 """
 
+import gzip
 import json
 import random
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
-from tests.benchmarks import generate
+from tests.benchmarks import generate, shapes
+from tests.benchmarks.exports import EXPORTS
 
 EVENTS = 2_000_000
+EXPORTED = 100_000
+SAMPLE = Path(__file__).parents[2] / "samples/baremetal-overlap"
 PYTHON = shlex.quote(sys.executable)
+ANALYZE = f"{PYTHON} -m analyzer analyze -o r.html --json r.json"
 CONFLICTS = "15"
 DUCKDB = """import duckdb
 duckdb.sql("set enable_progress_bar = false")
@@ -39,6 +46,15 @@ def cluster(bodies=False):
     return (line for _, line in generate.busy_cluster(EVENTS, bodies))
 
 
+@cache
+def exported():
+    return [line.rstrip() for _, line in generate.busy_cluster(EXPORTED)]
+
+
+def export(name):
+    return lines("export", lambda: [EXPORTS[name](exported()), "\n"])
+
+
 # How to make the data, and the root causes that must be found in it.
 SCENARIOS = {
     "bundle": (lambda folder: generate.write_bundle(folder, EVENTS), {"concurrent-writers": 1}),
@@ -52,30 +68,54 @@ SCENARIOS = {
     "objects-50k": (lines("audit.log.gz", lambda: generate.contended_objects(50_000)), {"concurrent-writers": 1}),
     "locks-500": (lines("audit.log.gz", lambda: generate.many_locks(500)), {"lease-not-released": 500}),
     "locks-5k": (lines("audit.log.gz", lambda: generate.many_locks(5_000)), {"lease-not-released": 5_000}),
+    **{name: (export(name), {"concurrent-writers": 1}) for name in EXPORTS},
+    "conflict-lines": (
+        lines(f"{shapes.pod_name(0)}.log", lambda: shapes.conflict_lines(100_000)),
+        {"conflict-storm": 1},
+    ),
+    "small-files": (lambda folder: shapes.write_small_files(folder, 5_000), {}),
+    "terms": (lines("audit.log", lambda: shapes.terms(6_000)), {"lease-not-released": 1}),
+    "pods-yaml": (lines("pods.yaml", lambda: shapes.pods_yaml(map(shapes.pod_name, range(25_000)))), {}),
+    "must-gather": (lambda folder: shapes.write_must_gather(folder, 60), {}),
+    "must-gather-x10": (lambda folder: shapes.write_must_gather(folder, 600), {}),
 }
 
 
-def measure(label, command, scratch, answer=None, baseline=None):
+def timed(label, command, scratch, answer=None):
+    """Wall seconds, CPU seconds and peak MB."""
     done = subprocess.run([sys.executable, "-S", "-c", STOPWATCH, command], cwd=scratch, capture_output=True, text=True)
     *printed, figures = done.stdout.strip().split("\n")
     status, wall, cpu, peak = map(float, figures.split())
     if status or (answer is not None and printed != [answer]):
         sys.exit(f"{label}: status {status}, printed {printed[:3]}, expected {answer!r}. {done.stderr}")
-    ratio = f"{wall / baseline:.2f}" if baseline else ""
-    print(f"| {label} | {wall:.2f} | {ratio} | {cpu:.1f} | {peak / 1024:.0f} |", flush=True)
+    return wall, cpu, peak / 1024
+
+
+def measure(label, command, scratch, answer=None, baseline=None, units=None):
+    wall, cpu, peak = timed(label, command, scratch, answer)
+    ratio, cost = f"{wall / baseline:.2f}" if baseline else "", f"{units(cpu):.1f}" if units else ""
+    print(f"| {label} | {wall:.2f} | {ratio} | {cpu:.1f} | {cost} | {peak:.0f} |", flush=True)
     return wall
 
 
-def analyze(name, folder, scratch, baseline=None):
-    measure(
-        f"analyze {name}",
-        f"{PYTHON} -m analyzer analyze {shlex.quote(str(folder))} -o r.html --json r.json",
-        scratch,
-        baseline=baseline,
+def calibrate(scratch):
+    """Returns what turns CPU seconds into units, which depend less on the machine."""
+    (scratch / "unit.gz").write_bytes(gzip.compress("\n".join(exported()).encode(), 6))
+    (scratch / "tiny.log").write_text("\n".join(exported()[:10]))
+    unit, start_up = (
+        statistics.median(timed(command, command, scratch)[1] for _ in range(3))
+        for command in ("gzip -dc unit.gz >/dev/null", f"{ANALYZE} tiny.log")
     )
-    causes = [
-        i["root_cause"] for i in json.loads((scratch / "r.json").read_text())["incidents"] if i["severity"] != "info"
-    ]
+    print(f"One unit is {unit:.2f} CPU s. Start-up, which units leave out, takes {start_up:.2f}.\n")
+    return lambda cpu: (cpu - start_up) / unit
+
+
+def analyze(name, folder, scratch, baseline=None, units=None):
+    measure(f"analyze {name}", f"{ANALYZE} {shlex.quote(str(folder))}", scratch, baseline=baseline, units=units)
+    report = json.loads((scratch / "r.json").read_text())
+    if name in EXPORTS and report["coverage"]["audit_events"] != EXPORTED:
+        sys.exit(f"{name}: read {report['coverage']['audit_events']:,} of {EXPORTED:,} events")
+    causes = [incident["root_cause"] for incident in report["incidents"] if incident["severity"] != "info"]
     found, size = {cause: causes.count(cause) for cause in causes}, (scratch / "r.html").stat().st_size
     if found != SCENARIOS.get(name, SCENARIOS["bundle"])[1] or size > 3_000_000:
         sys.exit(f"{name}: found {found}, in a report of {size:,} bytes")
@@ -113,7 +153,11 @@ def compare_tools(folder, scratch):
 
 def main(work, names):
     random.seed(1)
-    print("| | wall s | of baseline | CPU s | peak MB |\n|---|---|---|---|---|")
+    if unknown := set(names) - set(SCENARIOS):
+        sys.exit(f"no scenario {min(unknown)}; expected any of {', '.join(SCENARIOS)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        units = calibrate(Path(scratch))
+    print("| | wall s | of baseline | CPU s | units | peak MB |\n|---|---|---|---|---|---|")
     for name in names or SCENARIOS:
         if not (folder := work / name).exists():
             shutil.rmtree(partial := work / "partial", ignore_errors=True)
@@ -121,9 +165,10 @@ def main(work, names):
             SCENARIOS[name][0](partial)
             partial.rename(folder)
         with tempfile.TemporaryDirectory(dir=work) as scratch:
-            analyze(name, folder, Path(scratch), compare_tools(folder, Path(scratch)) if name == "bundle" else None)
+            baseline = compare_tools(folder, Path(scratch)) if name == "bundle" else None
+            analyze(name, folder, Path(scratch), baseline, units)
     with tempfile.TemporaryDirectory(dir=work) as scratch:
-        analyze("a small capture", Path(__file__).parents[2] / "samples/baremetal-overlap", Path(scratch))
+        analyze("a small capture", SAMPLE, Path(scratch))
         measure("--help", f"{PYTHON} -m analyzer --help", Path(scratch))
 
 

@@ -64,5 +64,7 @@ class Event(Struct, gc=False):
 def caller_of(user: User, impersonated: User, addresses: tuple[str, ...], agent: str | None) -> Caller:
     """A proxy passes on the pod that it acts for. A pod that impersonates for its own ends is the author itself."""
     author = impersonated if impersonated.extra.pod else user
-    pod, uid, address = (values[0] if values else None for values in (author.extra.pod, author.extra.pod_uid, addresses))
+    pod, uid, address = (
+        values[0] if values else None for values in (author.extra.pod, author.extra.pod_uid, addresses)
+    )
     return Caller(impersonated.username or user.username, pod, uid, author.username, address, agent)

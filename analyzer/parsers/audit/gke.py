@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from analyzer.parsers.audit.event import Caller, Event, Malformed, Status, Target
-from analyzer.parsers.audit.fields import INCOMPLETE, body_of, dotted, decision_in, first_time, unflattened
+from analyzer.parsers.audit.fields import INCOMPLETE, body_of, decision_in, dotted, first_time, unflattened
 from analyzer.records.envelopes import Json
 
 _GRPC = {0: 200, 3: 400, 4: 504, 5: 404, 6: 409, 7: 403, 8: 429, 9: 400, 10: 409, 13: 500, 14: 503, 16: 401}

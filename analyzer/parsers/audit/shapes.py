@@ -11,10 +11,10 @@ from analyzer.parsers.audit.event import POD_NAME, POD_UID, Event, Extra, Malfor
 from analyzer.parsers.audit.fields import (
     INCOMPLETE,
     body_of,
+    decision_in,
     dotted,
     first_time,
     is_exact,
-    decision_in,
     strings,
     typed,
     unflattened,
