@@ -10,7 +10,7 @@ from analyzer.model import limits
 from analyzer.model.journal import Journal
 from analyzer.sources.stream import Blocks
 
-CHUNK_BYTES = 8 * limits.MIB
+CHUNK_BYTES = 16 * limits.MIB  # polars spends some 10 ms on a chunk, however small
 _SHORT_LINES = 1 << 18  # polars spends 16 bytes a line, however short
 
 

@@ -2,10 +2,14 @@
 
 import json
 
+import polars as pl
 import pytest
 
+from analyzer.parsers.audit.columns import to_columns
+from analyzer.parsers.audit.native import read_event
+from analyzer.parsers.audit.pieces import from_pieces
 from tests.parsers.test_audit_shapes import aks_row, as_csv, gke
-from tests.support import NEW, OLD, compact, event, holders, problems, term
+from tests.support import NEW, OLD, audit_lines, compact, event, holders, problems, term
 
 GOOD = [event(n, OLD) for n in range(3)]
 PACKS = {
@@ -79,3 +83,34 @@ def test_a_gke_entry_names_its_wrong_field(diagnose):
     entries[1]["protoPayload"]["resourceName"] = 5
     report = diagnose({"export": entries})
     assert (report.coverage.audit_events, "field resourceName has the wrong type" in problems(report)) == (2, True)
+
+
+RECORDED = audit_lines("baremetal-overlap-audit-only")
+
+
+def taken_in_pieces(lines):
+    """How many lines the quick way takes. It must read each as the decoder of whole lines does."""
+    table, rest = from_pieces(pl.DataFrame({"text": lines}).with_row_index("line"))
+    assert sorted([*table["line"], *rest["line"]]) == list(range(len(lines)))
+    assert table.equals(to_columns((line, read_event(lines[line])) for line in table["line"]))
+    return len(table)
+
+
+def test_most_recorded_lines_are_read_in_pieces():
+    assert taken_in_pieces(RECORDED) > len(RECORDED) / 2
+
+
+@pytest.mark.parametrize("insert", ["", '"', "\\", "é", "9", "+", "}", ",", "\\u0026", RECORDED[0]], ids=range(10))
+def test_a_damaged_line_is_not_misread_in_pieces(insert):
+    line = next(line for line in RECORDED if '"resourceVersion"' in line and '"code":200' in line)
+    places = range(line.index(',"annotations"'))  # which are read only of a refusal
+    taken_in_pieces([line, *(line[:at] + insert + line[at + lost :] for at in places for lost in (0, 1))])
+
+
+def test_text_beyond_ascii_is_read_in_pieces():
+    assert taken_in_pieces([json.dumps(event(0, "pöd", name="größe"), separators=",:", ensure_ascii=False)]) == 1
+
+
+def test_a_line_that_was_cut_and_written_over_is_reported(diagnose):
+    lines = [compact(item) for item in GOOD]
+    assert "cut" in problems(diagnose({"audit": [lines[0], lines[1][:-9] + lines[2]]}))

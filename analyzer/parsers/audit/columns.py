@@ -10,15 +10,21 @@ from analyzer.parsers.audit.event import Caller, Event
 from analyzer.parsers.audit.targets import target_of
 
 LINE = pl.col("text")
+MICROSECOND = 1e-6  # polars rounds a division one way for one row, and another for several
 _TEXTS = ("id", "stage", "verb", "uri", "time", "sent", "body", "decision", "reason", "message")
 _TARGET = ("group", "resource", "namespace", "name", "subresource", "version")
 _CELLS = {**dict.fromkeys((*_TEXTS, *_TARGET), pl.String), "code": pl.Int16, "line": pl.UInt32, "caller": pl.UInt32}
 _CALLER = dict.fromkeys(Caller.__struct_fields__, pl.String)
+SCHEMA = pl.Schema(
+    {name: dtype for name, dtype in _CELLS.items() if name != "caller"}
+    | _CALLER
+    | dict.fromkeys(("time", "sent"), pl.Float64)
+)
 _SECONDS = (
     pl.col("time", "sent")
     .str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", strict=False, cache=False)
     .cast(pl.Int64)
-) / 1e6
+) * MICROSECOND
 
 
 def to_columns(events: Iterable[tuple[int, Event]]) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Decodes a chunk of lines into one row per audit event.
 
-Lines in kube-apiserver's own form are filtered as text, and only the rest is decoded. Other bare events are all
-decoded. Whatever is left, and whatever the decoder refuses, is searched for envelopes and other shapes.
+Lines in kube-apiserver's own form are filtered as text, and only the rest is decoded, in pieces or else whole. Other
+bare events are all decoded. Whatever is left, and whatever is refused, is searched for envelopes and other shapes.
 """
 
 import re
@@ -15,6 +15,7 @@ from analyzer.parsers.audit.columns import LINE, to_columns
 from analyzer.parsers.audit.event import Event, Malformed
 from analyzer.parsers.audit.fields import INVALID_TEXT
 from analyzer.parsers.audit.native import read_event
+from analyzer.parsers.audit.pieces import from_pieces
 from analyzer.parsers.audit.shapes import Found, canonical, from_text, shape_of
 from analyzer.records.envelopes import AUDIT_MARKS, NATIVE_EVENT, Json, Text, TooDeep, embedded_json, unwrap
 from analyzer.records.prefixes import ANSI
@@ -149,18 +150,22 @@ def _split(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFr
 
 def _decode(rows: pl.DataFrame, interest: Interest, result: Decoded) -> list[int]:
     """Add the rows that decode to the result, and return the line numbers of the others."""
-    refused = []
-
-    def events() -> Iterator[tuple[int, Event]]:
-        for line, text in zip(rows["line"].to_list(), rows["text"].cast(pl.Binary).to_list(), strict=True):
-            if event := read_event(text):
-                yield line, event
-            else:
-                refused.append(line)
-
     if rows.is_empty():
         return []
-    table = to_columns(events())
-    table, untimed = _split(table, table["time"].is_not_null() & table["sent"].is_not_null())
+    table, rest = from_pieces(rows)
+    refused: list[int] = []
+    if len(rest):
+        whole = to_columns(_read_each(rest, refused))
+        whole, untimed = _split(whole, whole["time"].is_not_null() & whole["sent"].is_not_null())
+        table = pl.concat([table, whole]).sort("line") if len(table) else whole
+        refused.extend(untimed["line"])
     result.tables.append(interest.reduce(table))
-    return [*refused, *untimed["line"]]
+    return refused
+
+
+def _read_each(rows: pl.DataFrame, refused: list[int]) -> Iterator[tuple[int, Event]]:
+    for line, text in zip(rows["line"].to_list(), rows["text"].cast(pl.Binary).to_list(), strict=True):
+        if event := read_event(text):
+            yield line, event
+        else:
+            refused.append(line)
