@@ -40,22 +40,25 @@ def csv_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1) 
     header = blocks.peek(HEAD_BYTES).partition(b"\n")[0].decode(errors="replace")
     rows = csv.reader(lines(), delimiter=max(",;\t", key=header.count), skipinitialspace=True)
     columns: list[str] = []
+    times: list[str] = []
     try:
         for row in rows:
             if not columns:
                 columns = [name.strip() for name in row]
+                times = [name for name in columns if name.endswith(_IN_UTC)]
             elif any(row):
-                yield Document(_record(columns, row), taken[0], above + rows.line_num - len(taken) + 1)
+                yield Document(_record(columns, times, row), taken[0], above + rows.line_num - len(taken) + 1)
             taken.clear()
     except csv.Error as error:
         journal.problem(source, f"the CSV is damaged ({error}); the rest was skipped", above + rows.line_num)
 
 
-def _record(columns: list[str], row: list[str]) -> dict[str, str]:
-    return {
-        name.removesuffix(_IN_UTC): _portal_time(cell) if name.endswith(_IN_UTC) else cell
-        for name, cell in zip(columns, row, strict=False)
-    }
+def _record(columns: list[str], times: list[str], row: list[str]) -> dict[str, str]:
+    record = dict(zip(columns, row, strict=False))
+    for name in times:
+        if name in record:
+            record[name.removesuffix(_IN_UTC)] = _portal_time(record.pop(name))
+    return record
 
 
 def _portal_time(cell: str) -> str:

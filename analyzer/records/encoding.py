@@ -31,7 +31,7 @@ def decoded(blocks: Blocks, source: str, journal: Journal) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     for block in blocks:
         text = decoder.decode(block)
-        if text.count("\ufffd") > block.count("\ufffd".encode()):
+        if "\ufffd" in text and text.count("\ufffd") > block.count("\ufffd".encode()):
             journal.problem(source, "bytes that are not UTF-8 were replaced")
         yield text
 

@@ -55,6 +55,7 @@ def json_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1)
                 if inside and text[at] == "{" and (key := _LABELS_KEY.search(text, max(at - 24, 0), at)):
                     labels = envelope_labels({key[1]: value})  # they hold for the records that follow
                 yield Document(value, text[at:end], line, labels)
+                end = _skip(_SEPARATORS, text, end)
         elif inside:
             following = _INNER_START.search(text, at + 1)
             end = following.start() if following else len(text) - (0 if ended else _LONGEST_START)

@@ -1,6 +1,7 @@
 """Reads every known shape of audit event as the event that kube-apiserver itself would have written."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -109,13 +110,19 @@ def _status(status: Json) -> Status:
 
 
 def _from_aks(row: Json) -> Event:
-    """Exports turn dynamic columns into JSON text, and the CLI prints null as None."""
-    cells = {_aks_field(name): cell for name, cell in row.items() if cell not in ("", "None", "null", None)}
-    nested = {key: cell for key, cell in cells.items() if isinstance(cell, str) and cell[0] in "{["}
     with suppress(TypeError):  # what cannot be encoded is named below
-        if event := _regular(orjson.dumps(cells | {key: orjson.Fragment(cell) for key, cell in nested.items()})):
+        if event := _regular(orjson.dumps(_aks_fields(row, orjson.Fragment))):
             return event
-    return _from_fields(cells | {key: _aks_value(cell) for key, cell in nested.items()})
+    return _from_fields(_aks_fields(row, _aks_value))
+
+
+def _aks_fields(row: Json, from_json: Callable[[str], object]) -> Json:
+    """Exports turn dynamic columns into JSON text, and the CLI prints null as None."""
+    return {
+        _aks_field(name): from_json(cell) if isinstance(cell, str) and cell[0] in "{[" else cell
+        for name, cell in row.items()
+        if cell not in ("", "None", "null", None)
+    }
 
 
 @lru_cache(maxsize=256)
