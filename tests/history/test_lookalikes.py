@@ -159,3 +159,12 @@ def test_no_run_precedes_a_containers_first(diagnose, number, terms):
     path = f"pods/shop_{OLD}_72d65e6e-adcc-47c8-8eda-86de76d98e88/manager/{number}.log"
     report = diagnose({"audit.log": term(OLD, 0, 60), path: [klog(30, CAMPAIGN), klog(60, "serving")]})
     assert len(report.terms) == terms
+
+
+@pytest.mark.parametrize("killings", [(40.5, 200.5), (40.5,)])
+def test_each_term_of_a_restarting_container_ends_with_its_own_killing_event(diagnose, killings):
+    requests = [*term(OLD, 0, 40), *polls(PEER, 5, 57), *term(PEER, 58, 90), *polls(OLD, 60, 107), *term(OLD, 108, 200)]
+    requests += [*polls(PEER, 110, 217), *term(PEER, 218, 250)]
+    told = listed(*(kube_event(time, "Killing", "Stopping container manager") for time in killings))
+    ends = [end for holder, end in holders(diagnose({"audit.log": requests, "events.json": told})) if holder == OLD]
+    assert (len(ends), ends.count("shut down")) == (2, len(killings))

@@ -101,7 +101,7 @@ def _end_by_renewals(term: Term, own: list[Streak], successor: Term | None, arou
         return
     term.ended_by, term.held_until = End.UNSEEN, term.renewed
     later = [streak for streak in own if streak.audited == term.audited and streak.first.sent > term.renewed]
-    gave_up = term.renewed + timings.longest_struggle
+    gave_up, expired = term.renewed + timings.longest_struggle, term.renewed + timings.expiry_wait
     term.failures = list(takewhile(lambda s: s.is_failure and s.first.sent <= gave_up, later))
     failure = term.failures[0].first if term.failures else None
     if failure and (sum(streak.count for streak in term.failures) > 1 or failure.took > timings.slowest.retry):
@@ -114,7 +114,7 @@ def _end_by_renewals(term: Term, own: list[Streak], successor: Term | None, arou
         term.release_failure = term.release_failure or failure
         if stop := _told_to_stop(term):
             term.ended_by, term.ending = End.SHUTDOWN, stop
-        elif (exit := term.run.exit) and exit.no_sooner_than < term.renewed + timings.expiry_wait:
+        elif (exit := term.run.exit) and term.start <= (exit.no_sooner_than or term.start) < expired:
             term.ended_by, term.ending = End.SHUTDOWN if exit.is_orderly else End.EXITED, exit.witness
 
 
