@@ -42,7 +42,8 @@ _BATCH = 4096
 def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interest, patterns: Sequence[Pattern]) -> None:
     """Without patterns, logs are passed over."""
     with OrderedPool() as pool:
-        scanner, vocabulary = Scanner(pool, interest, patterns), Vocabulary(patterns)
+        vocabulary = Vocabulary(patterns)
+        scanner = Scanner(pool, interest, vocabulary.sieve if patterns else None)
         for stream in streams:
             _File(stream, harvest, interest, vocabulary, scanner).read()
         scanner.drain()

@@ -8,17 +8,17 @@ from itertools import accumulate, pairwise
 import polars as pl
 
 from analyzer.model import limits
-from analyzer.model.rule import Pattern
-from analyzer.parsers.audit.decode import Decoded, Interest, decode_lines, may_hold_events
+from analyzer.parsers.audit.decode import Decoded, Interest, decode_lines, event_rows
 from analyzer.parsers.kubectl import table_rows
-from analyzer.parsers.logs.rows import telling_rows, within
+from analyzer.parsers.logs.rows import Sieve, within
 from analyzer.parsers.pool import OrderedPool
-from analyzer.records.envelopes import AUDIT_MARKS
+from analyzer.records.envelopes import NATIVE_EVENT
 from analyzer.records.lines import split_lines
 
 _SMALL_BYTES = limits.MIB // 2
 _BATCH_BYTES, _BATCH_STEPS = 4 * limits.MIB, 512
-_NOT_PLAIN = (b"\0", b"audit.k8s.io", *(mark.encode() for mark in AUDIT_MARKS))
+_GLANCE = 1 << 14
+_NO_TEXT = pl.Series("text", [], pl.String)
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,19 @@ class Chunk:
 class Scanner:
     """Hands chunks over in order. Small ones are scanned together: a call to polars costs more than their lines do."""
 
-    def __init__(self, pool: OrderedPool, interest: Interest, patterns: Sequence[Pattern]) -> None:
-        self._pool, self._interest, self._patterns = pool, interest, patterns
+    def __init__(self, pool: OrderedPool, interest: Interest, sieve: Sieve | None) -> None:
+        """Without a sieve, logs are not searched."""
+        self._pool, self._interest, self._sieve = pool, interest, sieve
         self._texts: list[bytes] = []
         self._size = 0
         self._steps: list[Callable[[list[Chunk]], None]] = []
 
     def submit(self, pieces: list[bytes], then: Callable[[Chunk], None]) -> None:
-        if sum(map(len, pieces)) > _SMALL_BYTES or not _is_plain(text := b"".join(pieces)):
+        if sum(map(len, pieces)) > _SMALL_BYTES:
             self._flush()
             self._pool.submit(partial(self.scan, pieces), then)
             return
-        place = len(self._texts)
+        place, text = len(self._texts), b"".join(pieces)
         self._texts.append(text if text.endswith(b"\n") else text + b"\n")
         self._size += len(text)
         self._add_step(lambda chunks: then(chunks[place]))
@@ -60,26 +61,33 @@ class Scanner:
 
     def scan(self, pieces: list[bytes]) -> Chunk:
         """The heavy part, which runs on any thread."""
-        lines = split_lines(pieces)
+        is_audit_log = NATIVE_EVENT.encode() in pieces[len(pieces) // 2][:_GLANCE]
+        lines = split_lines(pieces, self._interest.passes_over if is_audit_log else None)
         text, audit = lines.text, Decoded()
         others: Sequence[int] = range(1, len(text))
-        if may_hold_events(text):
-            audit, others = decode_lines(text, self._interest)
-            text = pl.repeat("", len(text), eager=True).scatter(others, text[others]) if others else text.clear()
+        if is_audit_log or event_rows(text):
+            audit, others = decode_lines(lines, self._interest)
+            text = pl.repeat("", len(text), eager=True).scatter(others, text[others]) if others else _NO_TEXT
         audit.damage += lines.damage
-        telling = next(telling_rows(text, self._patterns, [range(len(text))])) if self._patterns and others else []
+        telling = next(self._sieve.telling_rows(text, [range(len(text))])) if self._sieve and others else []
         return Chunk(lines.count, audit, others, text, telling)
 
     def _scan_together(self, texts: list[bytes]) -> list[Chunk]:
         if not texts:
             return []
-        lines = split_lines([b"\n".join(texts)]).text  # the blank line above each text is its row 0
+        together = split_lines([b"\n".join(texts)])  # the blank line above each text is its row 0
+        if together.damage:
+            return [self.scan([text]) for text in texts]
+        lines, chunks = together.text, []
         spans = [range(*ends) for ends in pairwise(accumulate((text.count(b"\n") + 1 for text in texts), initial=0))]
-        searched = lines if self._patterns else lines.clear()
-        tables, chunks = table_rows(searched), []
-        for span, telling in zip(spans, telling_rows(searched, self._patterns, spans), strict=True):
-            text, rows = lines.slice(span.start, len(span)), range(1, len(span))
-            chunks.append(Chunk(len(rows), Decoded(), rows, text, telling, bool(within(tables, span))))
+        events, tables = event_rows(lines), table_rows(lines) if self._sieve else []
+        telling = self._sieve.telling_rows(lines, spans) if self._sieve else ([] for _ in spans)
+        for text, span, rows in zip(texts, spans, telling, strict=True):
+            if within(events, span):
+                chunks.append(self.scan([text]))
+            else:
+                own, every = lines.slice(span.start, len(span)), range(1, len(span))
+                chunks.append(Chunk(len(every), Decoded(), every, own, rows, bool(within(tables, span))))
         return chunks
 
     def _add_step(self, step: Callable[[list[Chunk]], None]) -> None:
@@ -97,12 +105,3 @@ class Scanner:
 
         if steps:
             self._pool.submit(partial(self._scan_together, texts), hand_over)
-
-
-def _is_plain(text: bytes) -> bool:
-    """Without damage to report or audit events to decode."""
-    try:
-        text.decode()
-    except UnicodeDecodeError:
-        return False
-    return not any(mark in text for mark in _NOT_PLAIN)

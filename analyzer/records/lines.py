@@ -10,6 +10,7 @@ from analyzer.model import limits
 from analyzer.model.journal import Journal
 from analyzer.sources.stream import Blocks
 
+LINE = pl.col("text")
 CHUNK_BYTES = 16 * limits.MIB  # polars spends some 10 ms on a chunk, however small
 _SHORT_LINES = 1 << 18  # polars spends 16 bytes a line, however short
 
@@ -20,6 +21,7 @@ class Lines:
 
     text: pl.Series
     damage: list[tuple[str, int]]  # message and line
+    tested: pl.Series | None = None  # see split_lines
 
     @property
     def count(self) -> int:
@@ -48,18 +50,25 @@ def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[list[bytes
         yield pieces
 
 
-def split_lines(pieces: list[bytes]) -> Lines:
+def split_lines(pieces: list[bytes], test: pl.Expr | None = None) -> Lines:
+    """A `test` on LINE takes half the time here, while each line is still in the processor's cache."""
     chunk = b"".join([b"\n", *pieces])  # the line feed also stops polars from sniffing it for compression
     damage = []
     if (at := chunk.find(b"\0")) >= 0:
         damage.append(("NUL bytes were dropped", chunk.count(b"\n", 0, at)))
         chunk = re.sub(rb"\0+", b"", chunk)
     try:
-        return Lines(pl.read_lines(chunk).to_series(), damage)
+        return _read(chunk, test, damage)
     except pl.exceptions.ComputeError:
         text = chunk.decode(errors="replace")
         damage.append(("bytes that are not UTF-8 were replaced", text.count("\n", 0, text.find("\ufffd"))))
-        return Lines(pl.read_lines(text.encode()).to_series(), damage)
+        return _read(text.encode(), test, damage)
+
+
+def _read(chunk: bytes, test: pl.Expr | None, damage: list[tuple[str, int]]) -> Lines:
+    query = pl.scan_lines(chunk, name="text").select_seq(LINE, *([] if test is None else [test.alias("tested")]))
+    text, *tested = query.collect(engine="streaming").rechunk()
+    return Lines(text, damage, *tested)
 
 
 def _skip_line(blocks: Blocks) -> None:

@@ -10,10 +10,10 @@ import polars as pl
 from analyzer.history.audit.requests import changes
 from analyzer.model.errors import LeasehoundError
 from analyzer.model.report import Problem
-from analyzer.parsers.audit.columns import LINE
 from analyzer.parsers.audit.decode import Interest
 from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
+from analyzer.records.lines import LINE
 from analyzer.sources.inputs import Input, open_inputs
 from analyzer.sources.stream import Progress
 
@@ -60,9 +60,8 @@ def run_query(
             .with_columns(pl.col("id", *detail) + "")
         )
 
-    parse_streams(
-        open_inputs(inputs, harvest.journal, progress), harvest, Interest(_text_filters(query), reduce), patterns=()
-    )
+    interest = Interest(_text_filter(query), reduce)
+    parse_streams(open_inputs(inputs, harvest.journal, progress), harvest, interest, patterns=())
     harvest.require_something(inputs, "kube-apiserver audit logs", only_audit=True)
     rows = _once_each(pl.concat(harvest.requests or [_empty(detail)]))
     rows = rows.with_columns(duration_ms=((pl.col("time") - pl.col("sent")) * 1000).round(3))
@@ -104,16 +103,16 @@ def _matches(column: str, values: list[str]) -> pl.Expr:
     return pl.any_horizontal(spelling.str.contains(f"^(?:{globs})$").fill_null(False) for spelling in spellings)
 
 
-def _text_filters(query: Query) -> tuple[pl.Expr, ...]:
+def _text_filter(query: Query) -> pl.Expr:
     """A line that lacks the longest plain run of a wanted value cannot match it."""
-    filters = []
+    filters = [pl.lit(True)]
     for column in ("name", "pod", "resource", "namespace", "user", "code", "subresource", "verb", "agent"):
         wanted, _ = _values(query.patterns.get(column, ()))
         runs = [
             max(re.findall(r"[A-Za-z0-9-]+" if column != "code" else r"\d+", v), key=len, default="") for v in wanted
         ]
         filters += [LINE.str.contains("|".join(runs))] if runs and all(runs) else []
-    return tuple(filters)
+    return pl.all_horizontal(filters)
 
 
 def _once_each(rows: pl.DataFrame) -> pl.DataFrame:

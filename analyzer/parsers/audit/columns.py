@@ -9,7 +9,6 @@ from msgspec.structs import astuple
 from analyzer.parsers.audit.event import Caller, Event
 from analyzer.parsers.audit.targets import target_of
 
-LINE = pl.col("text")
 MICROSECOND = 1e-6  # polars rounds a division one way for one row, and another for several
 _TEXTS = ("id", "stage", "verb", "uri", "time", "sent", "body", "decision", "reason", "message")
 _TARGET = ("group", "resource", "namespace", "name", "subresource", "version")

@@ -7,20 +7,24 @@ bare events are all decoded. Whatever is left, and whatever is refused, is searc
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 import polars as pl
 
-from analyzer.parsers.audit.columns import LINE, to_columns
+from analyzer.parsers.audit.columns import to_columns
 from analyzer.parsers.audit.event import Event, Malformed
 from analyzer.parsers.audit.fields import INVALID_TEXT
 from analyzer.parsers.audit.native import read_event
 from analyzer.parsers.audit.pieces import from_pieces
 from analyzer.parsers.audit.shapes import Found, canonical, from_text, shape_of
 from analyzer.records.envelopes import AUDIT_MARKS, NATIVE_EVENT, Json, Text, TooDeep, embedded_json, unwrap
+from analyzer.records.lines import LINE, Lines
 from analyzer.records.prefixes import ANSI
 
 _EVENT_KEYS = re.compile(r'"auditID\\*" ?:.*"(?:stage|requestURI)\\*" ?:')
+_IS_NATIVE = LINE.str.starts_with(NATIVE_EVENT) & LINE.str.ends_with("}")
+_IS_MARKED = LINE.str.contains("|".join(AUDIT_MARKS))
 CUT_EVENT = "an audit line is cut or is not valid JSON, and was skipped"
 
 
@@ -28,13 +32,13 @@ CUT_EVENT = "an audit line is cut or is not valid JSON, and was skipped"
 class Interest:
     """What a command wants of the audit log."""
 
-    text_filters: tuple[pl.Expr, ...]  # on LINE, one after another; they may keep too much, never too little
+    text_filter: pl.Expr  # on LINE; it may keep too much, never too little
     reduce: Callable[[pl.DataFrame], pl.DataFrame]  # has the last word, and makes the rows narrow
 
-    def filter_text(self, rows: pl.DataFrame) -> pl.DataFrame:
-        for condition in self.text_filters:
-            rows = rows.filter(condition)
-        return rows
+    @cached_property
+    def passes_over(self) -> pl.Expr:
+        """True for the events that need only be counted."""
+        return _IS_NATIVE & ~self.text_filter
 
 
 @dataclass
@@ -45,29 +49,32 @@ class Decoded:
     shapes: set[str] = field(default_factory=set)
 
 
-def may_hold_events(lines: pl.Series) -> bool:
-    return (len(lines) > 1 and NATIVE_EVENT in lines[1]) or bool(lines.str.contains("|".join(AUDIT_MARKS)).any())
+def event_rows(lines: pl.Series) -> list[int]:
+    """A text without any of these rows holds no audit event, whole or cut."""
+    return lines.str.contains("|".join([*AUDIT_MARKS, pl.escape_regex(NATIVE_EVENT)])).arg_true().to_list()
 
 
-def decode_lines(lines: pl.Series, interest: Interest) -> tuple[Decoded, list[int]]:
-    """Also returns the numbers of the lines that are no audit events."""
-    result = Decoded()
-    rest = lines.to_frame("text").with_row_index("line").slice(1)
-    native, rest = _split(rest, _is_native(rest["text"]))
+def decode_lines(lines: Lines, interest: Interest) -> tuple[Decoded, list[int]]:
+    """Also returns the numbers of the lines that are no audit events. `lines` may be tested for `passes_over`."""
+    rows = lines.text.to_frame().with_row_index("line")
+    passed = rows.select_seq(interest.passes_over).to_series() if lines.tested is None else lines.tested
+    result, rest = Decoded(events=int(passed.sum())), rows[(~passed).arg_true()[1:]]
+    native, rest = _split(rest, _IS_NATIVE)
+    result.events += len(native)
     refused: list[int] = []
     if len(rest):  # a node name or a time in front, or blanks around
         if not (rest["text"].str.starts_with("{") & rest["text"].str.ends_with("}")).all():
             rest = rest.with_columns(LINE.str.replace(r'^[^{"]*\{', "{").str.strip_chars()).filter(LINE != "")
-        unprefixed, rest = _split(rest, _is_native(rest["text"]))
+        unprefixed, rest = _split(rest, _IS_NATIVE)
         bare, rest = _split(rest, _is_bare(rest["text"]))
-        marked, rest = _split(rest, rest["text"].str.contains("|".join(AUDIT_MARKS)))
-        native, refused = pl.concat([native, unprefixed]), _decode(bare, interest, result)
-        result.events += len(bare) - len(refused)
+        marked, rest = _split(rest, _IS_MARKED)
+        native, refused = pl.concat([native, unprefixed.filter(interest.text_filter)]), _decode(bare, interest, result)
+        result.events += len(unprefixed) + len(bare) - len(refused)
         refused += marked["line"].to_list()
-    failed = _decode(interest.filter_text(native), interest, result)
-    result.events += len(native) - len(failed)
+    failed = _decode(native, interest, result)
+    result.events -= len(failed)
     slow = sorted(refused + failed)
-    others = _decode_wrapped(zip(slow, lines.gather(slow).to_list(), strict=True), interest, result) if slow else []
+    others = _decode_wrapped(zip(slow, lines.text[slow].to_list(), strict=True), interest, result) if slow else []
     return result, sorted([*rest["line"], *others])
 
 
@@ -135,16 +142,13 @@ def _decode_wrapped(lines: Iterable[tuple[int, str]], interest: Interest, result
     return others
 
 
-def _is_native(texts: pl.Series) -> pl.Series:
-    return texts.str.starts_with(NATIVE_EVENT) & texts.str.ends_with("}")
-
-
 def _is_bare(texts: pl.Series) -> pl.Series:
     bare = texts.str.starts_with("{") & texts.str.ends_with("}") & texts.str.contains('"auditID"', literal=True)
     return bare & ~texts.str.contains(r'"(?:items|authentication_kubernetes_io|user\.)') if bare.any() else bare
 
 
-def _split(rows: pl.DataFrame, mask: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _split(rows: pl.DataFrame, test: pl.Series | pl.Expr) -> tuple[pl.DataFrame, pl.DataFrame]:
+    mask = test if isinstance(test, pl.Series) else rows.select_seq(test).to_series()
     return (rows, rows.clear()) if mask.all() else (rows.filter(mask), rows.filter(~mask))
 
 

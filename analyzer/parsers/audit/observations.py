@@ -6,8 +6,8 @@ import polars as pl
 
 from analyzer.model.identity import Claim, pod_uid, service_account
 from analyzer.model.observation import Kind
-from analyzer.parsers.audit.columns import LINE
 from analyzer.parsers.audit.decode import Interest
+from analyzer.records.lines import LINE
 
 WRITE_VERBS = ("create", "update", "patch", "delete")
 LOCK_RESOURCES = ("leases", "configmaps", "endpoints")
@@ -52,6 +52,11 @@ _WANTED = (
     & ~pl.col("subresource").is_in(_UNSTORED_PARTS).fill_null(False)
     & ~pl.col("uri").str.contains("dryRun=All", literal=True).fill_null(False)
 )
+_UUID = (
+    pl.when(pl.col("id").str.contains("^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$"))
+    .then(pl.col("id").str.replace_all("-", "", literal=True))
+    .str.to_integer(base=16, dtype=pl.UInt128, strict=False)
+)
 
 
 def read_claim(text: str) -> Claim:
@@ -62,15 +67,14 @@ def read_claim(text: str) -> Claim:
 
 
 def _reduce(events: pl.DataFrame) -> pl.DataFrame:
-    return events.filter(_WANTED).select(_columns(events["body"].null_count() < len(events)))
+    columns = _columns(with_bodies=events["body"].null_count() < len(events))
+    return events.lazy().filter(_WANTED).with_columns_seq(uuid=_UUID).select_seq(columns).collect(engine="in-memory")
 
 
 @cache
 def _columns(with_bodies: bool) -> list[pl.Expr]:
-    is_uuid = pl.col("id").str.contains("^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
-    digits = pl.when(is_uuid).then(pl.col("id").str.replace_all("-", "", literal=True))
     columns = {
-        **{name: pl.col(name) for name in ("time", "code", "line", "verb")},
+        **{name: pl.col(name) for name in ("time", "code", "line", "verb", "uuid")},
         "took": pl.col("time") - pl.col("sent"),
         "kind": _outcome(),
         "claim": _joined(_SEPARATOR, "pod", "pod_uid", "pod_account", "address", "user", "agent"),
@@ -79,8 +83,7 @@ def _columns(with_bodies: bool) -> list[pl.Expr]:
         "version": pl.col("version").cast(pl.Int64, strict=False),
         "error": pl.when(_CODE >= 300, (_VERB != "get") | (_CODE != 404)).then(pl.coalesce("message", "reason")),
         "timeout": pl.when(_RESOURCE.is_in(LOCK_RESOURCES)).then(pl.col("uri").str.splitn("timeout=", 2).struct[1]),
-        "uuid": digits.str.to_integer(base=16, dtype=pl.UInt128, strict=False),
-        "text": pl.when(~is_uuid).then("id"),
+        "text": pl.when(pl.col("uuid").is_null()).then("id"),
         **(_from_bodies() if with_bodies else dict.fromkeys(("holder", "lease_duration", "body"), pl.lit(None))),
     }
     return [column.cast(SCHEMA.get(name, pl.String)).alias(name) for name, column in columns.items()]
@@ -129,4 +132,4 @@ def _joined(separator: str, *columns: str) -> pl.Expr:
 # Short literals that start differently are several times faster to search for than `"verb":"…"`.
 _WORDS = [*(f'"{word}"' for word in (*WRITE_VERBS, "leases")), *(f"/{resource}/" for resource in LOCK_RESOURCES)]
 _NEVER_KEPT = 'accessreviews","verb":"create"|RequestReceived","requestURI"'
-ANALYSIS = Interest((LINE.str.contains("|".join(_WORDS)), ~LINE.str.contains(_NEVER_KEPT)), _reduce)
+ANALYSIS = Interest(LINE.str.contains("|".join(_WORDS)) & ~LINE.str.contains(_NEVER_KEPT), _reduce)

@@ -13,8 +13,9 @@ from msgspec import Struct, field
 from msgspec.json import Decoder
 from msgspec.structs import astuple
 
-from analyzer.parsers.audit.columns import LINE, MICROSECOND, SCHEMA
+from analyzer.parsers.audit.columns import MICROSECOND, SCHEMA
 from analyzer.parsers.audit.event import Caller, Status, Target, User, caller_of
+from analyzer.records.lines import LINE
 
 _HEAD = '{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"'
 _STAGE = "ResponseComplete"
@@ -58,12 +59,12 @@ def from_pieces(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .lazy()
         # A refusal needs its annotations, and a target without a resource its URI.
         .filter("sound", pl.col("verb").is_not_null(), pl.col("resource").is_not_null(), pl.col("code") != 403)
-        .with_columns(
+        .with_columns_seq(
             version=pl.when(pl.col("version").is_not_null()).then("own_version"),
             stage=pl.lit(_STAGE),
             **dict.fromkeys(("body", "decision"), pl.lit(None, pl.String)),
         )
-        .select(SCHEMA.names())
+        .select_seq(SCHEMA.names())
         .collect(engine="in-memory")
     )
     if len(table) == len(rows):
@@ -74,9 +75,9 @@ def from_pieces(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _cut(rows: pl.DataFrame) -> pl.DataFrame:
     query = rows.lazy().filter(LINE.str.starts_with(_HEAD))
     for step in _STEPS:
-        query = query.with_columns(**step)
+        query = query.with_columns_seq(**step)
     kept = ("line", "id", "uri", "sent", "time", "own_version", "who", "who_key", "what", "what_key", "sound")
-    return query.select(kept).collect(engine="in-memory")
+    return query.select_seq(kept).collect(engine="in-memory")
 
 
 def _each_once(
@@ -85,13 +86,14 @@ def _each_once(
     """A piece that does not decode gives nulls."""
     cells: list[Any] = []
     first = keys.arg_unique()
+    first = first.gather(keys.gather(first).arg_sort())
     for piece in pieces.gather(first).to_list():
         try:
             cells += read(piece or b"")
         except (ValueError, RecursionError):
             cells += [None] * len(names)
     distinct = pl.DataFrame([pl.Series(name, cells[n :: len(names)], SCHEMA[name]) for n, name in enumerate(names)])
-    return distinct[keys.replace_strict(keys.gather(first), pl.int_range(len(first), eager=True))]
+    return distinct[keys.gather(first).search_sorted(keys)]
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from analyzer.model.observation import Kind
 from analyzer.parsers.logs.log import Log
 from analyzer.parsers.logs.messages import Vocabulary
 from analyzer.parsers.logs.reader import Line, LogReader
-from analyzer.parsers.logs.rows import SAMPLE, Rows, telling_rows
+from analyzer.parsers.logs.rows import SAMPLE, Rows
 from analyzer.records.envelopes import Text
 from analyzer.sources.layouts import Origin
 
@@ -79,8 +79,7 @@ class LogParser:
 
 
 def read_tail(tail: str, source: str, origin: Origin, vocabulary: Vocabulary) -> list[Log]:
-    """Read the few lines that a container's status holds. A search for all patterns would be slow to start."""
-    parser, lines, lowered = LogParser(source, origin, vocabulary), pl.Series(tail.splitlines()), tail.lower()
-    present = [pattern for pattern in vocabulary.patterns if pattern.contains in lowered]
-    parser.read(lines, next(telling_rows(lines, present, [range(len(lines))])), offset=None)
+    """Read the few lines that a container's status holds."""
+    parser, lines = LogParser(source, origin, vocabulary), pl.Series(tail.splitlines())
+    parser.read(lines, next(vocabulary.sieve.telling_rows(lines, [range(len(lines))])), offset=None)
     return list(parser.logs.values())

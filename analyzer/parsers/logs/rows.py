@@ -18,20 +18,27 @@ _PARTIAL = re.compile(r"\S++ std(?:out|err) P ")
 _TIMED = re.compile(r'\d\d:\d\d:\d\d|"ts"|e\+09')
 
 
-def telling_rows(lines: pl.Series, patterns: Sequence[Pattern], texts: Sequence[range]) -> Iterator[list[int]]:
-    """The rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of.
+class Sieve:
+    """Finds the rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of."""
 
-    `lines` holds several texts, because starting a search costs as much as searching 300 kB. Rows count within each.
-    """
-    words = [*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE]
-    found = lines.str.contains_any(words, ascii_case_insensitive=True).arg_true()
-    openers = [pattern.contains for pattern in patterns if pattern.then]
-    rows, opening = found.to_list(), []
-    if rows and openers:
-        opening = found.filter(lines.gather(found).str.contains_any(openers, ascii_case_insensitive=True)).to_list()
-    for text in texts:
-        following = (range(start, min(start + SAMPLE + 1, len(text))) for start in within(opening, text))
-        yield sorted(set(within(rows, text)).union(*following))
+    def __init__(self, patterns: Sequence[Pattern]) -> None:
+        self._telling = _any_of([*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE])
+        self._opening = _any_of([pattern.contains for pattern in patterns if pattern.then])
+
+    def telling_rows(self, lines: pl.Series, texts: Sequence[range]) -> Iterator[list[int]]:
+        """`lines` may hold several texts, because a search is slow to start. Rows count within each."""
+        found = lines.str.contains(self._telling).arg_true()
+        rows, opening = found.to_list(), []
+        if rows and self._opening:
+            opening = found.filter(lines.gather(found).str.contains(self._opening)).to_list()
+        for text in texts:
+            following = (range(start, min(start + SAMPLE + 1, len(text))) for start in within(opening, text))
+            yield sorted(set(within(rows, text)).union(*following))
+
+
+def _any_of(words: list[str]) -> str:
+    """In either case of ASCII. With this many words, a regular expression is twice as fast as `contains_any`."""
+    return "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", pl.escape_regex(word)) for word in words)
 
 
 def within(rows: list[int], text: range) -> list[int]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import polars as pl
 
 from analyzer.model.identity import service_account
-from analyzer.parsers.audit.columns import LINE
 from analyzer.parsers.audit.decode import Interest
+from analyzer.records.envelopes import NATIVE_EVENT
+from analyzer.records.lines import LINE
 from analyzer.workflows.timeline.objects import Objects
 from analyzer.workflows.timeline.rows import MICRO, conformed
 from analyzer.workflows.timeline.subjects import LOCK_RESOURCES, Subjects
@@ -23,14 +24,14 @@ def interest_in(subjects: Subjects) -> Interest:
         return events.select(*columns, *_CALLER, *_TARGET)
 
     if not (words := subjects.words()):
-        return Interest((), reduce)
-    # A chunk's first line tells the year, which logs may lack.
-    wanted = pl.int_range(pl.len()) == 0
+        return Interest(pl.lit(True), reduce)
+    # A chunk's first event tells the year, which logs may lack.
+    wanted = LINE.str.starts_with(NATIVE_EVENT).cum_sum() == 1
     for word in (*words, *['"code":403'] * bool(subjects.locks)):  # a create that is denied has no name
         wanted |= LINE.str.contains(pl.escape_regex(word))
     if subjects.pods or subjects.workloads:  # its address may still tell the pod
         wanted |= ~LINE.str.contains("/pod-name") & LINE.str.contains('"username":"system:serviceaccount')
-    return Interest((wanted,), reduce)
+    return Interest(wanted, reduce)
 
 
 def lock_users(requests: pl.DataFrame, subjects: Subjects) -> Iterator[Caller]:
