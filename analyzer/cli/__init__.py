@@ -1,7 +1,6 @@
 """The commands. They import the rest only when they run, which keeps --help quick."""
 
 import errno
-import gc
 import os
 import sys
 import traceback
@@ -16,6 +15,7 @@ from analyzer.cli.compare import compare
 from analyzer.cli.query import query
 from analyzer.cli.rules import rules
 from analyzer.cli.timeline import timeline
+from analyzer.cli.tuning import tune_process
 from analyzer.model.errors import LeasehoundError
 
 _WRONG_CALL, _INTERNAL_ERROR, _INTERRUPTED = 2, 3, 130
@@ -44,10 +44,7 @@ def leasehound() -> None:
 
 
 def main() -> None:
-    # Let polars' allocator reuse its large buffers: fresh pages for every chunk cost seconds in the kernel.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "oversize_threshold:0")
-    # What is read stays alive to the end, so frequent searches for garbage find none.
-    gc.set_threshold(100_000, 20, 20)
+    tune_process()
     try:
         sys.exit(leasehound.main(prog_name="leasehound", standalone_mode=False))
     except click.ClickException as error:

@@ -47,7 +47,7 @@ class Scanner:
             self._pool.submit(partial(self.scan, pieces), then)
             return
         place, text = len(self._texts), b"".join(pieces)
-        self._texts.append(text if text.endswith(b"\n") else text + b"\n")
+        self._texts.append(text)
         self._size += len(text)
         self._add_step(lambda chunks: then(chunks[place]))
 
@@ -75,11 +75,12 @@ class Scanner:
     def _scan_together(self, texts: list[bytes]) -> list[Chunk]:
         if not texts:
             return []
-        together = split_lines([b"\n".join(texts)])  # the blank line above each text is its row 0
+        ended = [text if text.endswith(b"\n") else text + b"\n" for text in texts]
+        together = split_lines([b"\n".join(ended)])  # the blank line above each text is its row 0
         if together.damage:
             return [self.scan([text]) for text in texts]
         lines, chunks = together.text, []
-        spans = [range(*ends) for ends in pairwise(accumulate((text.count(b"\n") + 1 for text in texts), initial=0))]
+        spans = [range(*ends) for ends in pairwise(accumulate((text.count(b"\n") + 1 for text in ended), initial=0))]
         events, tables = event_rows(lines), table_rows(lines) if self._sieve else []
         telling = self._sieve.telling_rows(lines, spans) if self._sieve else ([] for _ in spans)
         for text, span, rows in zip(texts, spans, telling, strict=True):

@@ -11,7 +11,7 @@ from analyzer.model.journal import Journal
 from analyzer.sources.stream import Blocks
 
 LINE = pl.col("text")
-CHUNK_BYTES = 16 * limits.MIB  # polars spends some 10 ms on a chunk, however small
+CHUNK_BYTES = 24 * limits.MIB  # polars spends some 10 ms on a chunk, however small
 _SHORT_LINES = 1 << 18  # polars spends 16 bytes a line, however short
 
 
@@ -51,8 +51,9 @@ def chunks(blocks: Blocks, source: str, journal: Journal) -> Iterator[list[bytes
 
 
 def split_lines(pieces: list[bytes], test: pl.Expr | None = None) -> Lines:
-    """A `test` on LINE takes half the time here, while each line is still in the processor's cache."""
+    """Empties `pieces`. A `test` on LINE takes half the time here, while a line is in the processor's cache."""
     chunk = b"".join([b"\n", *pieces])  # the line feed also stops polars from sniffing it for compression
+    pieces.clear()
     damage = []
     if (at := chunk.find(b"\0")) >= 0:
         damage.append(("NUL bytes were dropped", chunk.count(b"\n", 0, at)))

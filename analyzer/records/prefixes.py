@@ -1,7 +1,8 @@
 """Peels off what runtimes, kubectl, stern, journald and exports put in front of a log line."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from analyzer.model.identity import is_generated_pod_name
 
@@ -44,8 +45,7 @@ _PROMPT = re.compile(r"^(?:\S{0,80} ?\S{0,80}[$#%>❯] *)?(?:kubectl|oc|k) (?P<w
 SECTION_MARKS = ("==== start logs", "kubectl ", "oc logs", "oc -n", "k logs", "k -n")
 
 
-@dataclass(slots=True)
-class Wrapping:
+class Wrapping(Struct, gc=False):
     namespace: str = ""
     pod: str = ""
     container: str = ""

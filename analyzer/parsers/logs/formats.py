@@ -1,11 +1,11 @@
 """Splits one log line into time, level and message. A new format is one more function for `parse_line` to try."""
 
 import re
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import orjson
+from msgspec import Struct, field
 
 from analyzer.model.identity import split_pod_name
 from analyzer.parsers.logs.stamps import Stamp, better, read_stamp
@@ -25,8 +25,7 @@ _MESSAGE_KEYS = ("msg", "message", "M", "@m", "@message")
 _NOT_FIELDS = {"stacktrace", "errorVerbose", "level", *_TIME_KEYS, *_MESSAGE_KEYS}
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct, gc=False):
     message: str  # with its structured fields, and no escapes before quotes
     own: str = ""  # the line as the program wrote it
     stamp: Stamp | None = None

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind
@@ -34,7 +35,7 @@ _FAILURES = {Kind.FAILED, Kind.RENEWAL_FAILED, Kind.RELEASE_FAILED, Kind.LOST}
 _OUTLINES, _LONGEST_OUTLINE = 4096, 2000
 
 
-class Message(NamedTuple):
+class Message(Struct, frozen=True, gc=False):
     pattern: Pattern
     lead: str  # what precedes the match
     subject: ObjectRef | None

@@ -1,7 +1,9 @@
 """Follows one log file, chunk by chunk, and says who wrote each line of interest, and when. It judges nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from analyzer.parsers.logs.formats import Entry, parse_line
 from analyzer.parsers.logs.pastes import LONGEST_PASTE, mend
@@ -16,8 +18,7 @@ _REMEMBERED = 4096
 _DENSE = 8  # where one row in so many is read, copying them all out of polars is cheaper than fetching those
 
 
-@dataclass(slots=True)
-class Line:
+class Line(Struct, gc=False):
     origin: Origin
     entry: Entry
     stamp: Stamp | None  # its own, or that of the header which it continues
@@ -91,7 +92,7 @@ class LogReader:
         if entry.clock_only and not entry.stamp and (clock := read_stamp(f"0101 {entry.clock_only}")):
             last = self._stamp or clock
             days = round((last.time - clock.time) / 86400 + 0.25)
-            entry.stamp = clock._replace(time=clock.time + days * 86400, has_year=last.has_year)
+            entry.stamp = Stamp(clock.time + days * 86400, clock.precision, last.has_year, clock.offset)
         self._stamp = entry.stamp or self._stamp
         return self._stamp
 

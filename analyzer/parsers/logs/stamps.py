@@ -3,7 +3,8 @@
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.model.times import EARLIEST, LATEST, PLACEHOLDER_YEAR, epoch
 
@@ -15,7 +16,7 @@ _STAMP = re.compile(
 )
 
 
-class Stamp(NamedTuple):
+class Stamp(Struct, frozen=True, gc=False):
     time: float  # as if in the placeholder year and in UTC, where those are not given
     precision: float
     has_year: bool
@@ -56,7 +57,7 @@ def better(outer: Stamp | None, own: Stamp | None) -> Stamp | None:
     if not (outer and own):
         return outer or own
     if own.precision > outer.precision and abs(outer.time - own.time) < 2 and own.offset is not None:
-        return outer._replace(offset=own.offset)
+        return Stamp(outer.time, outer.precision, outer.has_year, own.offset)
     return own if _worth(own) > _worth(outer) else outer
 
 
