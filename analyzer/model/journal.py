@@ -11,17 +11,18 @@ class Journal:
     assumptions: set[str] = field(default_factory=set)
     commands: dict[str, str] = field(default_factory=dict)
     records: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and content
-    _problems: dict[tuple[str, str], tuple[int, int | None]] = field(default_factory=dict)
+    _problems: dict[str, dict[str, tuple[int, int | None]]] = field(default_factory=dict)  # by source and message
     _openings: dict[str, int] = field(default_factory=dict)
     _doubtful: set[str] = field(default_factory=set)
 
     def problem(self, source: str, message: str, line: int | None = None, times: int = 1) -> None:
         """Repeats of one message in one source are counted, not listed."""
-        before, first_line = self._problems.get((source, message), (0, line))
-        self._problems[source, message] = before + times, min(first_line, line) if first_line and line else line
+        noted = self._problems.setdefault(source, {})
+        before, first_line = noted.get(message, (0, line))
+        noted[message] = before + times, min(first_line, line) if first_line and line else line
 
     def has_problem(self, source: str) -> bool:
-        return any(named == source for named, _ in self._problems)
+        return source in self._problems
 
     def doubt(self, source: str) -> None:
         self._doubtful.add(source)
@@ -51,5 +52,5 @@ class Journal:
                 return ""
             return f" (line {line})" if times == 1 else f" ({times:,} times, first at line {line})"
 
-        found = self._problems.items()
-        return tuple(sorted(Problem(source, message + where(*at)) for (source, message), at in found))
+        found = ((source, *entry) for source, noted in self._problems.items() for entry in noted.items())
+        return tuple(sorted(Problem(source, message + where(*at)) for source, message, at in found))

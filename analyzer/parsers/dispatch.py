@@ -19,6 +19,7 @@ from analyzer.parsers.harvest import AUDIT, LOG, OBJECTS, OTHER, TESTS, Harvest
 from analyzer.parsers.kubectl import read_kubectl_output
 from analyzer.parsers.logs.messages import Vocabulary
 from analyzer.parsers.logs.parser import LogParser, read_tail
+from analyzer.parsers.logs.rows import Sieve
 from analyzer.parsers.objects import is_object, read_object, termination_logs
 from analyzer.parsers.pool import OrderedPool
 from analyzer.parsers.scan import Chunk, Scanner
@@ -43,7 +44,7 @@ def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interes
     """Without patterns, logs are passed over."""
     with OrderedPool() as pool:
         vocabulary = Vocabulary(patterns)
-        scanner = Scanner(pool, interest, vocabulary.sieve if patterns else None)
+        scanner = Scanner(pool, interest, Sieve(patterns) if patterns else None)
         for stream in streams:
             _File(stream, harvest, interest, vocabulary, scanner).read()
         scanner.drain()
@@ -85,12 +86,19 @@ class _File:
         if section.layout is Layout.LINES:
             for chunk in chunks(blocks, name, journal):
                 self._scanner.submit(chunk, self._take)
-        elif section.layout is Layout.JSON:
-            self._documents(json_documents(blocks, name, journal, line))
         elif section.layout is Layout.YAML:
-            self._documents(yaml_documents(blocks, self._harvest.wanted_yaml, name, journal, line))
+            for part in yaml_documents(blocks, self._harvest.wanted_yaml, name, journal, line):
+                self._scanner.aside(part.parse, lambda document: self._documents([document]), part.size)
         else:
-            self._documents(csv_documents(blocks, name, journal, line))
+            size = len(blocks.peek(HEAD_BYTES))
+            documents = (json_documents if section.layout is Layout.JSON else csv_documents)(
+                blocks, name, journal, line
+            )
+            if size < HEAD_BYTES:
+                self._scanner.after(partial(self._documents, list(documents)), size)
+            else:
+                self._scanner.drain()
+                self._documents(documents)
 
     def _take(self, chunk: Chunk) -> None:
         offset = self._lines_read

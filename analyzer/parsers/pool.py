@@ -26,9 +26,12 @@ class OrderedPool:
         finally:
             self._threads.shutdown(cancel_futures=True)
 
+    def start(self, work: Callable[[], Result]) -> Future[Result]:
+        return self._threads.submit(work)
+
     def submit(self, work: Callable[[], Result], then: Callable[[Result], None]) -> None:
         """`work` runs on any thread; `then` runs on this one, in the order of submission."""
-        self._pending.append((self._threads.submit(work), then))
+        self._pending.append((self.start(work), then))
         self.drain(leave=self._workers + 1)
 
     def drain(self, leave: int = 0) -> None:

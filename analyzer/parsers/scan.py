@@ -11,12 +11,13 @@ from analyzer.model import limits
 from analyzer.parsers.audit.decode import Decoded, Interest, decode_lines, event_rows
 from analyzer.parsers.kubectl import table_rows
 from analyzer.parsers.logs.rows import Sieve, within
-from analyzer.parsers.pool import OrderedPool
+from analyzer.parsers.pool import OrderedPool, Result
 from analyzer.records.envelopes import NATIVE_EVENT
 from analyzer.records.lines import split_lines
 
-_SMALL_BYTES = limits.MIB // 2
-_BATCH_BYTES, _BATCH_STEPS = 4 * limits.MIB, 512
+_SMALL_BYTES = 2 * limits.MIB
+_BATCH_BYTES, _BATCH_STEPS = 6 * limits.MIB, 1024
+_DECODED = 2  # documents fill a batch sooner than lines do: decoded, they take more room
 _GLANCE = 1 << 14
 _NO_TEXT = pl.Series("text", [], pl.String)
 
@@ -51,9 +52,15 @@ class Scanner:
         self._size += len(text)
         self._add_step(lambda chunks: then(chunks[place]))
 
-    def after(self, step: Callable[[], None]) -> None:
-        """Run `step` once all chunks so far have been handed over."""
+    def after(self, step: Callable[[], None], size: int = 0) -> None:
+        """Run `step` once all so far has been handed over. `size` is that of the documents which wait with it."""
+        self._size += size * _DECODED
         self._add_step(lambda _: step())
+
+    def aside(self, work: Callable[[], Result], then: Callable[[Result], None], size: int) -> None:
+        """Start `work` on another thread at once, and hand its result over in its turn."""
+        future = self._pool.start(work)
+        self.after(lambda: then(future.result()), size)
 
     def drain(self) -> None:
         self._flush()

@@ -31,7 +31,7 @@ def csv_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1) 
             split = split_lines(chunk)
             for message, _ in split.damage:
                 journal.problem(source, message)
-            for text in split.text[1:]:
+            for text in split.text[1:].to_list():
                 taken.append(text)
                 yield text + "\n"
 

@@ -27,10 +27,11 @@ def json_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1)
     text, at, faults = "", 0, 0
     inside, ended = False, False
     labels: Json = {}
+    window = glance = limits.JSON_WINDOW_BYTES // 16  # most documents are small, and a small window stays in the cache
     while True:
-        if not ended and len(text) - at < limits.JSON_WINDOW_BYTES // 2:
+        if not ended and len(text) - at < window // 2:
             kept = min(at, _LONGEST_START)
-            (text, ended), at = _refilled(text[at - kept :], pieces), kept
+            (text, ended), at = _refilled(text[at - kept :], pieces, window), kept
         if at >= len(text):
             if inside and not faults and not text.rstrip().endswith(("]", "}")):
                 journal.problem(source, "the JSON is cut short; its whole records were read")
@@ -42,6 +43,9 @@ def json_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1)
                 journal.problem(source, f"JSON nested more than {limits.JSON_DEPTH} deep; the rest was refused", line)
                 return
             except ValueError as error:
+                if not ended and len(text) - at < limits.JSON_WINDOW_BYTES // 2:
+                    window = limits.JSON_WINDOW_BYTES
+                    continue
                 position = getattr(error, "pos", at)
                 if ended or position < len(text) - limits.JSON_WINDOW_BYTES // 8:
                     where = line + text.count("\n", at, position)
@@ -64,15 +68,15 @@ def json_documents(blocks: Blocks, source: str, journal: Journal, line: int = 1)
             end = following.start() if following else (not ended and text.rfind("\n", at) + 1) or len(text)
             yield Document(None, text[at:end], line)
         line += text.count("\n", at, end)
-        at = end
+        at, window = end, glance
 
 
-def _refilled(rest: str, pieces: Iterator[str]) -> tuple[str, bool]:
+def _refilled(rest: str, pieces: Iterator[str], window: int) -> tuple[str, bool]:
     """A full window, and whether the input ends in it."""
     parts, size = [rest], len(rest)
     for piece in pieces:
         parts.append(piece)
-        if (size := size + len(piece)) >= limits.JSON_WINDOW_BYTES:
+        if (size := size + len(piece)) >= window:
             return "".join(parts), False
     return "".join(parts), True
 

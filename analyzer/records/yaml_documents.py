@@ -1,8 +1,9 @@
 """Reads YAML as a terminal leaves it: among warnings and prompts, and one command's output after another's."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import yaml_rs
 
@@ -11,7 +12,7 @@ from analyzer.model.journal import Journal
 from analyzer.records.documents import Document
 from analyzer.records.encoding import decoded
 from analyzer.records.sniff import DECORATION
-from analyzer.records.yaml_parts import parts
+from analyzer.records.yaml_parts import Part, parts
 from analyzer.sources.stream import Blocks
 
 _LEVEL = rb"(?:error|warn(?:ing)?|info|debug|fatal|panic):"
@@ -20,16 +21,21 @@ _GOES_ON = rb"[ \t]+[\w\"'-]|- |(?:kind: \w*List|metadata:|spec:|status:)\s"
 # A line that is no YAML ends it, unless the document goes on below.
 END_OF_YAML = re.compile(rb"\n(?!%s|\Z)(?![^\n\[{][^\n]*\n(?:%s))" % (_OWN_LINE, _GOES_ON))
 
-_STRAY = re.compile(rb"\n(?:%s|%s|[IWEF]\d{4} \d|Error from server)[^\n]*" % (DECORATION, _LEVEL))
+_STRAY = re.compile(rb"\n(?! )(?:%s|%s|[IWEF]\d{4} \d|Error from server)[^\n]*" % (DECORATION, _LEVEL))
 _TOO_DEEP = re.compile(rb"\n[ \t?:-]{%d}" % limits.YAML_INDENT)
 _KIND_OR_NEIGHBOUR = re.compile(rb"""\n([ -]*+)["']?(kind|metadata|items)["']?: *["']?(\w*)""")
 _TOP_LEVEL = re.compile(rb"\n(?:---|([\w@]+):)")
 
 
+class Unparsed(NamedTuple):
+    size: int
+    parse: Callable[[], Document]  # on any thread: the parser releases the GIL
+
+
 def yaml_documents(
     blocks: Blocks, wanted: re.Pattern[bytes], source: str, journal: Journal, line: int = 1
-) -> Iterator[Document]:
-    """Text in which `wanted` does not occur is not parsed."""
+) -> Iterator[Unparsed]:
+    """Text in which `wanted` does not occur is passed over."""
     blocks.unread(b"\n")
     data = blocks.exactly(limits.YAML_BYTES + 2)
     if len(data) > limits.YAML_BYTES + 1:
@@ -42,13 +48,17 @@ def yaml_documents(
         data, line = _STRAY.sub(b"\n", data), line - 1  # a line feed was put in front
         for document in _each_document(data):
             for part in parts(document):
-                text = "".join(decoded(Blocks([part.original]), source, journal))
-                value = _load_or_salvage(part.to_parse.decode(errors="replace"), source, journal)
-                # kubectl writes a list's kind last.
-                if part.is_last and isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
-                    journal.problem(source, "the YAML list is cut short; what precedes the cut was read")
-                yield Document(value, text, line)
+                yield Unparsed(len(part.original), partial(_parse, part, line, source, journal))
                 line += part.original.count(b"\n")
+
+
+def _parse(part: Part, line: int, source: str, journal: Journal) -> Document:
+    text = "".join(decoded(Blocks([part.original]), source, journal))
+    value = _load_or_salvage(part.to_parse.decode(errors="replace"), source, journal)
+    # kubectl writes a list's kind last.
+    if part.is_last and isinstance(value, dict) and list(value) == ["apiVersion", "items"]:
+        journal.problem(source, "the YAML list is cut short; what precedes the cut was read")
+    return Document(value, text, line)
 
 
 def _kinds(data: bytes) -> bytes:

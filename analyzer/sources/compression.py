@@ -5,7 +5,9 @@ import lzma
 import re
 import sys
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from analyzer.model import limits
@@ -20,6 +22,7 @@ else:
 
 _ERRORS: tuple[Any, ...] = (GzipError, lzma.LZMAError, zstd.ZstdError, OSError)
 _TRAILER = 8
+_WORTH_A_THREAD = 2 * limits.MIB
 
 
 @dataclass(frozen=True)
@@ -75,18 +78,23 @@ def decompress(stream: Stream, codec: Codec, expansion: Expansion, journal: Jour
 
 
 def _members(blocks: Blocks, codec: Codec) -> Iterator[bytes]:
-    produced = 0
+    produced, helper = 0, ThreadPoolExecutor(1)
     while codec.starts(blocks.peek(10)):
-        decompressor = codec.decompressor()
+        decompressor, block = codec.decompressor(), b""
         while not decompressor.eof:
             wanted = decompressor.needs_input
             data = _next_input(blocks) if wanted else b""
             # A failing call loses its output, so the steps start small.
-            block = decompressor.decompress(data, min(limits.MIB, max(4096, produced // 8)))
+            size = min(limits.MIB, max(4096, produced // 8))
+            step: Callable[[], bytes] = partial(decompressor.decompress, data, size)
+            if produced > _WORTH_A_THREAD:
+                step = helper.submit(step).result  # it runs while the block before it is read
+            yield block
+            block = step()
             if wanted and not (data or block or decompressor.eof):
                 raise EOFError
             produced += len(block)
-            yield block
+        yield block
         blocks.unread(decompressor.unused_data)
         while blocks.peek(1) == b"\0":
             blocks.unread(blocks.read(limits.MIB).lstrip(b"\0"))

@@ -6,7 +6,6 @@ Usage: pip install atheris; python -m tests.fuzz.fuzz_records CORPUS_DIR -max_to
 import contextlib
 import re
 import sys
-from functools import partial
 
 import atheris
 
@@ -23,10 +22,11 @@ with atheris.instrument_imports(include=["analyzer"]):
     from analyzer.records.yaml_documents import yaml_documents
     from analyzer.sources.stream import Blocks
 
+PODS = re.compile(b"\nkind: Pod\n")
 READERS = {
     Layout.JSON: json_documents,
     Layout.CSV: csv_documents,
-    Layout.YAML: partial(yaml_documents, wanted=re.compile(b"\nkind: Pod\n")),
+    Layout.YAML: lambda blocks, **where: (part.parse() for part in yaml_documents(blocks, PODS, **where)),
     Layout.LINES: lambda *_, **__: (),
 }
 

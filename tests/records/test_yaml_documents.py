@@ -17,7 +17,8 @@ MANAGED = "kind: Pod\nmetadata:\n  managedFields:\n  - apiVersion: v1\n    field
 
 def read(text):
     journal = Journal()
-    documents = list(yaml_documents(Blocks([text.encode()]), re.compile(b"Pod"), "pods.yaml", journal))
+    parts = yaml_documents(Blocks([text.encode()]), re.compile(b"Pod"), "pods.yaml", journal)
+    documents = [part.parse() for part in parts]
     return documents, [problem.message for problem in journal.problems]
 
 

@@ -9,7 +9,6 @@ from msgspec import Struct
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind
 from analyzer.model.rule import Pattern
-from analyzer.parsers.logs.rows import Sieve
 
 # Before the match, any of these means that the line reports what another process or an Event said.
 _QUOTING = re.compile(r'\.go:\d+\]|[IWEF]\d{4} \d\d:\d\d|\\n|\n|Degraded: |is terminated: | diff \{|"conditions":\[')
@@ -46,7 +45,7 @@ class Vocabulary:
     """The patterns, and which of them can occur in messages of one outline. A log has few outlines."""
 
     def __init__(self, patterns: Sequence[Pattern]) -> None:
-        self.patterns, self.sieve = patterns, Sieve(patterns)
+        self.patterns = patterns
         self._outlines = [_outline(pattern.contains) for pattern in patterns]
         self._remembered = lru_cache(_OUTLINES)(self._candidates)
 

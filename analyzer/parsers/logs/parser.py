@@ -3,8 +3,6 @@
 import re
 from dataclasses import replace
 
-import polars as pl
-
 from analyzer.model.observation import Kind
 from analyzer.parsers.logs.log import Log
 from analyzer.parsers.logs.messages import Vocabulary
@@ -80,6 +78,6 @@ class LogParser:
 
 def read_tail(tail: str, source: str, origin: Origin, vocabulary: Vocabulary) -> list[Log]:
     """Read the few lines that a container's status holds."""
-    parser, lines = LogParser(source, origin, vocabulary), pl.Series(tail.splitlines())
-    parser.read(lines, next(vocabulary.sieve.telling_rows(lines, [range(len(lines))])), offset=None)
+    parser, lines = LogParser(source, origin, vocabulary), tail.splitlines()
+    parser.read(lines, list(range(len(lines))), offset=None)
     return list(parser.logs.values())
