@@ -30,6 +30,7 @@ class Codec:
     name: str
     magic: bytes
     decompressor: Callable[[], Any]
+    slow: bool = False
 
     def starts(self, head: bytes) -> bool:
         return re.match(self.magic, head, re.DOTALL) is not None
@@ -38,8 +39,8 @@ class Codec:
 CODECS = (
     Codec("gzip", rb"\x1f\x8b", GzipDecompressor),
     Codec("zstd", rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.ZstdDecompressor),
-    Codec("xz", rb"\xfd7zXZ\x00", lambda: lzma.LZMADecompressor(memlimit=limits.DECOMPRESSOR_BYTES)),
-    Codec("bzip2", rb"BZh[1-9](?:1AY&SY|\x17rE8P)", bz2.BZ2Decompressor),
+    Codec("xz", rb"\xfd7zXZ\x00", lambda: lzma.LZMADecompressor(memlimit=limits.DECOMPRESSOR_BYTES), slow=True),
+    Codec("bzip2", rb"BZh[1-9](?:1AY&SY|\x17rE8P)", bz2.BZ2Decompressor, slow=True),
 )
 
 
@@ -87,7 +88,7 @@ def _members(blocks: Blocks, codec: Codec) -> Iterator[bytes]:
             # A failing call loses its output, so the steps start small.
             size = min(limits.MIB, max(4096, produced // 8))
             step: Callable[[], bytes] = partial(decompressor.decompress, data, size)
-            if produced > _WORTH_A_THREAD:
+            if codec.slow and produced > _WORTH_A_THREAD:
                 step = helper.submit(step).result  # it runs while the block before it is read
             yield block
             block = step()
