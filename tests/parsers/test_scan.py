@@ -1,14 +1,19 @@
 """Small files are scanned together, and each must come out as it does alone."""
 
+import polars as pl
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from analyzer.parsers.audit.observations import ANALYSIS
+from analyzer.parsers.dispatch import parse_streams
+from analyzer.parsers.harvest import Harvest
 from analyzer.parsers.logs.rows import Sieve
 from analyzer.parsers.pool import OrderedPool
 from analyzer.parsers.scan import Scanner
 from analyzer.rulebook.config import builtin
-from tests.support import klog
+from analyzer.sources.inputs import open_inputs
+from tests.support import klog, write
 
 OPENER = next(pattern for pattern in builtin().patterns if pattern.then)
 TABLE = b"NAME   READY   STATUS\n"
@@ -49,3 +54,21 @@ def test_steps_keep_their_order_across_batches():
             scanner.after(lambda: done.append("end"))
         scanner.drain()
     assert done == [step for number in range(1000) for step in (number, "end")]
+
+
+def test_the_sieve_keeps_each_pattern_however_it_is_spelled_and_nothing_else():
+    words = [pattern.contains for pattern in builtin().patterns if not pattern.then]
+    spelled = [f"a {form} b" for word in words for form in (word, word.upper(), word.replace(" ", "\xa0"))]
+    lines = pl.Series(["\xa0\xa0}", "leader", *spelled])  # Go's cmp.Diff indents with no-break spaces
+    rows = next(Sieve(builtin().patterns).telling_rows(lines, [range(len(lines))]))
+    assert rows == list(range(2, len(lines)))
+
+
+@pytest.mark.parametrize("padding", [0, 100_000])
+@pytest.mark.parametrize("names", [("a.yaml", "b.json"), ("b.yaml", "a.json")])
+def test_dumps_are_taken_in_the_order_of_their_files(tmp_path, names, padding):
+    dump = {"kind": "Pod", "metadata": {"name": "op", "namespace": "shop"}, "padding": "x" * padding}
+    write(tmp_path, {names[0]: "kind: Pod\nmetadata:\n  name: op\n  namespace: shop\n", names[1]: dump})
+    harvest = Harvest()
+    parse_streams(open_inputs([tmp_path], harvest.journal, None), harvest, ANALYSIS, builtin().patterns)
+    assert harvest.inventory.pods["shop", "op"].source == max(names)

@@ -65,6 +65,15 @@ def test_a_cut_keeps_what_precedes_it(diagnose, pack):
     assert "cut" in report.coverage.problems[0].message
 
 
+@pytest.mark.parametrize("pack", [lambda data: lzma.compress(data, preset=0), lambda data: bz2.compress(data, 1)])
+def test_unpacking_ahead_loses_nothing(diagnose, pack):
+    copies = (4 << 20) // len(AUDIT) + 1
+    data = pack(AUDIT * copies)
+    assert diagnose({"whole": data}).coverage.audit_events == copies * EVENTS
+    cut = diagnose({"cut": data[:-3]})
+    assert (cut.coverage.audit_events, "cut short" in problems(cut)) == (copies * EVENTS, True)
+
+
 def test_a_tar_cut_between_members_is_reported(diagnose):
     data = tar({"a": AUDIT, "b": b"x"})
     assert "later members are missing" in problems(diagnose({"t": data[: 512 + len(AUDIT) + -len(AUDIT) % 512]}))

@@ -3,6 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from os.path import commonprefix
+from string import ascii_lowercase
 
 import polars as pl
 
@@ -16,13 +19,14 @@ SAMPLE = 8
 LOOK_BACK = 200  # the length of a stack trace
 _PARTIAL = re.compile(r"\S++ std(?:out|err) P ")
 _TIMED = re.compile(r'\d\d:\d\d:\d\d|"ts"|e\+09')
+_SPELLINGS = str.maketrans({c: f"[{c}{c.upper()}]" for c in ascii_lowercase} | {" ": f"[ {NO_BREAK_SPACE}]"})
 
 
 class Sieve:
     """Finds the rows that a pattern or a section banner could match, and those that a pattern's `then` speaks of."""
 
     def __init__(self, patterns: Sequence[Pattern]) -> None:
-        self._telling = _any_of([*(pattern.contains for pattern in patterns), *SECTION_MARKS, NO_BREAK_SPACE])
+        self._telling = _any_of([*(pattern.contains for pattern in patterns), *SECTION_MARKS])
         self._opening = _any_of([pattern.contains for pattern in patterns if pattern.then])
 
     def telling_rows(self, lines: pl.Series, texts: Sequence[range]) -> Iterator[list[int]]:
@@ -37,8 +41,15 @@ class Sieve:
 
 
 def _any_of(words: list[str]) -> str:
-    """In either case of ASCII. With this many words, a regular expression is twice as fast as `contains_any`."""
-    return "|".join(re.sub("[a-z]", lambda c: f"[{c[0]}{c[0].upper()}]", pl.escape_regex(word)) for word in words)
+    """Words share their beginnings, which makes the search quick to start."""
+    if "" in words:
+        return ""
+    branches = []
+    for _, group in groupby(sorted(words), key=lambda word: word[0]):
+        shared = commonprefix(alike := list(group))  # noqa: RUF071 - these are not paths
+        endings = _any_of([word.removeprefix(shared) for word in alike])
+        branches.append(f"{pl.escape_regex(shared).translate(_SPELLINGS)}(?:{endings})")
+    return "|".join(branches)
 
 
 def within(rows: list[int], text: range) -> list[int]:
