@@ -14,7 +14,7 @@ from analyzer.parsers.dispatch import parse_streams
 from analyzer.parsers.harvest import Harvest
 from analyzer.report.assemble import assemble
 from analyzer.report.credentials import without_credentials
-from analyzer.report.redaction import known_names, redacted
+from analyzer.report.redaction import redacted
 from analyzer.report.selection import Selection
 from analyzer.rulebook.config import Config, load_config
 from analyzer.sources.inputs import EXPECTED, Input, open_inputs
@@ -50,7 +50,7 @@ def analyze(
     history = build_history(_read(inputs, settings, progress), settings.libraries, year, zone)
     detected = detect_all(history, settings.rules.values())
     report = without_credentials(assemble(history, detected, settings, selection, include_expected))
-    return redacted(report, known_names(history, report)) if redact else report
+    return redacted(report, history) if redact else report
 
 
 def _read(inputs: Sequence[Input], settings: Config, progress: Progress | None) -> Harvest:

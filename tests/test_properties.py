@@ -12,10 +12,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import analyzer
+from analyzer.model.values import map_text, texts_in
 from analyzer.outputs.html import render_html
 from analyzer.outputs.json import render_json
 from analyzer.records import lines as line_chunks
-from tests.support import audit_lines, case, compact, files_of, tar, verdicts, write
+from tests.support import audit_lines, case, compact, files_of, report_of, tar, verdicts, write
 
 RECORDINGS = st.sampled_from(
     ["baremetal-fixed", "paused-leader", "controller-fight", "slow-rolling-handover", "healthy-ha"]
@@ -92,3 +93,12 @@ def test_a_cut_at_any_byte_never_raises_or_invents_a_gap(form, share):
 def test_the_same_input_gives_the_same_bytes():
     first, second = (analyzer.analyze(case("etcd-stall")) for _ in range(2))
     assert (render_json(first), render_html(first)) == (render_json(second), render_html(second))
+
+
+@given(RECORDINGS)
+def test_the_quick_walk_meets_every_text_of_a_report(name):
+    """Credentials are looked for only in what it meets."""
+    met = set()
+    map_text(report_of(name), lambda _, text: met.add(text) or text)
+    assert texts_in(report_of(name)) - {""} == met - {""}
+    assert len(met) > 20

@@ -55,10 +55,10 @@ def batch(
     from analyzer.outputs.html import render_index
     from analyzer.outputs.json import render_json
     from analyzer.outputs.terminal import one_line
-    from analyzer.workflows.batch import run_batch
-    from analyzer.workflows.index_summary import summary
+    from analyzer.workflows.batch.ranking import rank
+    from analyzer.workflows.batch.runs import run_batch
+    from analyzer.workflows.batch.summary import summary
     from analyzer.workflows.owners import Owners
-    from analyzer.workflows.ranking import rank
 
     def tell(name: str, outcome: str) -> None:
         click.echo(one_line(f"{name}: {' '.join(outcome.split())}"), err=True)

@@ -6,11 +6,11 @@ from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import Witness, finding
 from analyzer.detectors.support.writes import lasting, left_out, scoreboard, writes
 from analyzer.history.actors.actor import Actor, Reach
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, on_subjects_of
 from analyzer.history.audit.churn import status_of
 from analyzer.history.audit.races import find_races
 from analyzer.history.audit.requests import changes
-from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, listing, names, q

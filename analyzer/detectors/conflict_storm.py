@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import finding
 from analyzer.detectors.support.writes import lasting, left_out, scoreboard
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, peak
 from analyzer.history.audit.churn import longest_losing_streak, status_of, without_stock_retries
 from analyzer.history.audit.conflicts import Conflicts, Why, explain_conflicts, refused_applies
-from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
 from analyzer.model.prose import capital, count, duration, names, q
 from analyzer.model.report import Finding, Status

@@ -5,11 +5,11 @@ import polars as pl
 from analyzer.detectors.support.findings import Witness, finding
 from analyzer.detectors.support.writes import lasting, left_out, scoreboard
 from analyzer.history.actors.actor import Actor
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, on_subjects_of
 from analyzer.history.audit.churn import status_of
 from analyzer.history.audit.fields import Snapshot, flips, snapshots
 from analyzer.history.audit.requests import changes
-from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
 from analyzer.model.observation import Kind
 from analyzer.model.prose import count, listing, names, q

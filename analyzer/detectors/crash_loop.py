@@ -4,10 +4,10 @@ from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import finding
 from analyzer.history.actors.actor import Actor, Run
 from analyzer.history.actors.exits import LAST_WORDS, Reason
-from analyzer.history.audit.writes import STORED
+from analyzer.history.audit.activity import STORED
 from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.handovers import LONGEST_RESTART
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import count, q, shorten

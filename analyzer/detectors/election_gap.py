@@ -5,7 +5,7 @@ from analyzer.detectors.support.elections import handover_status, handover_witne
 from analyzer.detectors.support.findings import finding
 from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.handovers import Handover
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.history import History
 from analyzer.model.prose import capital, duration, listing, q, shorten
 from analyzer.model.report import Finding, Share

@@ -5,10 +5,10 @@ import polars as pl
 from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import finding
 from analyzer.detectors.support.writes import lasting, left_out
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, on_subjects_of
 from analyzer.history.audit.churn import follows_other_changes, status_of
 from analyzer.history.audit.fields import changing_fields, snapshots
-from analyzer.history.audit.writes import STORED, Activity
 from analyzer.history.history import History
 from analyzer.model.prose import count, names, q
 from analyzer.model.report import Finding

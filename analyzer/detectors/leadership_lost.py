@@ -8,7 +8,7 @@ from analyzer.history.actors.actor import Run
 from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.streaks import attempts
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import count, duration, q

@@ -19,7 +19,7 @@ from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.causes import UNREACHABLE, cause_of
 from analyzer.history.elections.handovers import Handover
 from analyzer.history.elections.lock import Lock, Orphaning
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import capital, duration, q

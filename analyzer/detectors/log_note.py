@@ -109,37 +109,31 @@ def _on_locks(history: History, run: Run) -> Iterator[_Note]:
     """One process may have dozens of locks, so each kind of note is made once."""
     notes: dict[str, _Note] = {}
     for lock in history.locks_of(run.actor):
-        own = [streak for streak in lock.by_run.get(run, ()) if streak.logged]
-        waits = [wait for wait in lock.waits if wait.run is run and any(streak.logged for streak in wait.streaks)]
-        for note in (_on_wait(history, lock, wait) for wait in waits):
+        for note in _on_lock(history, lock, run):
+            if note.cause == "leader":
+                notes.pop("standby", None)
             notes.setdefault(note.cause, note)
-        if lost := [s.first for s in own if s.first.error and s.cause is Cause.RIVAL]:
-            why = (
-                "Candidates race for a free lock and one loses. A write that timed out may also land and "
-                "beat its retry."
-            )
-            summary = f"{q(run)} lost {count(len(lost), 'write')} to {lock.phrase} to another writer."
-            notes.setdefault(
-                "lost-race", _Note("lost-race", lost, summary, why, "Nothing, unless it keeps coming.", locks=[lock])
-            )
-        if failed := [s.first for s in own if s.kind is Kind.RELEASE_FAILED]:
-            summary = f"{q(run)} could not release {lock.phrase}: {q(shorten(failed[0].error, 200))}."
-            why, matters = (
-                "Its successor has to wait for the lease to expire.",
-                "Nothing, unless it happens at every shutdown.",
-            )
-            notes.setdefault("release-failed", _Note("release-failed", failed, summary, why, matters, locks=[lock]))
-        if led := [s.first for s in own if s.kind in (Kind.ACQUIRED, Kind.RENEWED, Kind.RELEASED)]:
-            why, matters = (
-                "A healthy leader logs nothing more about its lock.",
-                "Nothing. A failed renewal would matter.",
-            )
-            notes.pop("standby", None)
-            notes.setdefault(
-                "leader",
-                _Note("leader", led, f"{q(run)} won {lock.phrase}. That is normal.", why, matters, locks=[lock]),
-            )
     yield from (note for cause, note in notes.items() if cause not in ("leader", "standby") or len(notes) == 1)
+
+
+def _on_lock(history: History, lock: Lock, run: Run) -> Iterator[_Note]:
+    for wait in lock.waits:
+        if wait.run is run and any(streak.logged for streak in wait.streaks):
+            yield _on_wait(history, lock, wait)
+    own = [streak for streak in lock.by_run.get(run, ()) if streak.logged]
+    if lost := [s.first for s in own if s.first.error and s.cause is Cause.RIVAL]:
+        summary = f"{q(run)} lost {count(len(lost), 'write')} to {lock.phrase} to another writer."
+        why = "Candidates race for a free lock and one loses. A write that timed out may also land and beat its retry."
+        yield _Note("lost-race", lost, summary, why, "Nothing, unless it keeps coming.", locks=[lock])
+    if failed := [s.first for s in own if s.kind is Kind.RELEASE_FAILED]:
+        summary = f"{q(run)} could not release {lock.phrase}: {q(shorten(failed[0].error, 200))}."
+        why = "Its successor has to wait for the lease to expire."
+        matters = "Nothing, unless it happens at every shutdown."
+        yield _Note("release-failed", failed, summary, why, matters, locks=[lock])
+    if led := [s.first for s in own if s.kind in (Kind.ACQUIRED, Kind.RENEWED, Kind.RELEASED)]:
+        summary = f"{q(run)} won {lock.phrase}. That is normal."
+        why = "A healthy leader logs nothing more about its lock."
+        yield _Note("leader", led, summary, why, "Nothing. A failed renewal would matter.", locks=[lock])
 
 
 def _on_wait(history: History, lock: Lock, wait: Wait) -> _Note:
@@ -168,10 +162,8 @@ def _on_wait(history: History, lock: Lock, wait: Wait) -> _Note:
 def _on_heartbeats(run: Run) -> Iterator[_Note]:
     if lines := [line for line in run.of(Kind.FAILED) if line.subject and is_heartbeat(line.subject)]:
         error = read_error(lines[-1].error)
-        why, matters = (
-            "A kubelet renews a Lease to show that its node is alive.",
-            "If it lasts, the node turns NotReady.",
-        )
+        why = "A kubelet renews a Lease to show that its node is alive."
+        matters = "If it lasts, the node turns NotReady."
         if Sign.WRONG_NODE in error.signs:
             why += f" The node's name differs from the one in the kubelet's certificate, {q(error.user)}."
             matters = "Make the two agree: set `--hostname-override`, or join the node anew. No Role can help."
@@ -189,10 +181,10 @@ def _on_conflicts(history: History, run: Run) -> Iterator[_Note]:
             "conflict",
             lines,
             f"{q(run)} logged {count(len(lines), 'conflict')} (409){f' on {main.phrase}' if main else ''}{others}.",
-            "The object changed between a read and a write, which is then retried. This log cannot show "
-            "who else writes.",
-            "Nothing, unless it keeps coming. Then an audit log, or the other replicas' logs, would show "
-            "the other writer.",
+            "The object changed between a read and a write, which is then retried. "
+            "This log cannot show who else writes.",
+            "Nothing, unless it keeps coming. "
+            "Then an audit log, or the other replicas' logs, would show the other writer.",
             "recovered" if history.horizon(run) - lines[-1].time > 60 else "unknown",
             subject=main,
         )
@@ -205,11 +197,10 @@ def _on_strange_words(run: Run) -> Iterator[_Note]:
             "unknown-words",
             lines,
             f"{count(len(lines), 'line')} of {q(run)} {'sounds' if len(lines) == 1 else 'sound'} like a "
-            "leader election, "
-            "in words that no pattern knows. No rule has judged that.",
+            "leader election, in words that no pattern knows. No rule has judged that.",
             f"For example: {q(shorten(lines[len(lines) // 2].error, 200))}.",
-            "Teach them with `[[patterns]]` in a file for `--config`; docs/configuration.md has the "
-            "kinds and an example.",
+            "Teach them with `[[patterns]]` in a file for `--config`; "
+            "docs/configuration.md has the kinds and an example.",
         )
 
 

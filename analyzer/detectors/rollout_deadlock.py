@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from analyzer.detectors.support.elections import acquisition
 from analyzer.detectors.support.findings import finding
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.terms import Term
+from analyzer.history.elections.term import Term
 from analyzer.history.elections.waits import Wait
 from analyzer.history.history import History
 from analyzer.model.observation import Kind

@@ -5,7 +5,7 @@ from analyzer.detectors.support.elections import handover_witnesses, in_rollout
 from analyzer.detectors.support.findings import finding
 from analyzer.history.cluster.excuses import excuse_ending
 from analyzer.history.elections.handovers import Handover
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.term import End
 from analyzer.history.history import History
 from analyzer.model.prose import capital, duration
 from analyzer.model.report import Finding

@@ -10,7 +10,7 @@ from analyzer.history.actors.actor import Actor, Reach
 from analyzer.history.clock import CLOCK_TOLERANCE
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.overlaps import Overlap
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.history import History
 from analyzer.model.identity import ObjectRef
 from analyzer.model.prose import count, duration, q

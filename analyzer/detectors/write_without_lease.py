@@ -7,14 +7,14 @@ from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.elections import acquisition, lasts
 from analyzer.detectors.support.findings import Witness, finding
 from analyzer.history.actors.actor import Actor
+from analyzer.history.audit.activity import Activity
 from analyzer.history.audit.churn import status_of
 from analyzer.history.audit.fields import snapshots
 from analyzer.history.audit.requests import SENT
-from analyzer.history.audit.writes import Activity
 from analyzer.history.clock import CLOCK_TOLERANCE
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.streaks import attempts
-from analyzer.history.elections.terms import Term
+from analyzer.history.elections.term import Term
 from analyzer.history.history import History
 from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import dumped

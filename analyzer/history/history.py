@@ -9,7 +9,7 @@ from analyzer.history.actors.actor import Actor, Run
 from analyzer.history.cluster.cluster import Cluster
 from analyzer.history.elections.handovers import Handover
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.terms import Term
+from analyzer.history.elections.term import Term
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.identity import ActorRef
 from analyzer.model.journal import Journal

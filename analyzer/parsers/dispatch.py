@@ -32,7 +32,7 @@ from analyzer.records.json_documents import json_documents
 from analyzer.records.lines import chunks
 from analyzer.records.sections import Section, sections
 from analyzer.records.signs import unread_evidence
-from analyzer.records.sniff import HEAD_BYTES, Layout, sniff_file
+from analyzer.records.sniff import HEAD_BYTES, Layout, is_decoration, sniff_file
 from analyzer.records.yaml_documents import yaml_documents
 from analyzer.sources.layouts import origin_of
 from analyzer.sources.stream import Stream
@@ -107,7 +107,7 @@ class _File:
         if chunk.others:
             self._harvest.hear_lines(self._stream, chunk.text, offset)
         if self._journal.records[self._name, AUDIT] and not self._log.recognised:
-            self._strays += [row + offset for row in chunk.others[:_BATCH] if not _is_decoration(chunk.text[row])]
+            self._strays += [row + offset for row in chunk.others[:_BATCH] if not is_decoration(chunk.text[row])]
         if chunk.others and self._patterns:
             self._log_lines += len(chunk.others)
             self._log.read(chunk.text, chunk.telling, offset)
@@ -188,12 +188,3 @@ class _File:
 
 def _is_payload(value: Json) -> bool:
     return bool(shape_of(value)) or is_object(value) or is_interval(value)
-
-
-def _is_decoration(text: str) -> bool:
-    """What surrounds a paste: a prompt, a comment, a code fence."""
-    return (
-        not text.strip()
-        or text.lstrip().startswith(("#", "%", "```", "PS ", "[", "]", "Warning: "))
-        or "$ " in text[:60]
-    )

@@ -19,9 +19,8 @@ from analyzer.sources.urls import public
 
 AUDIT, LOG, OBJECTS, TESTS, OTHER = "audit events", "log lines", "objects", "test results", "skipped"
 _BLIND_SPOTS = {
-    "gke": "GKE's audit entries name no pods, so writers are told apart by address. Reads, and so denied or vain "
-    "polls, "
-    "are there only if Data Access logs were on and exported.",
+    "gke": "GKE's audit entries name no pods, so writers are told apart by address. "
+    "Reads, and so denied or vain polls, are there only if Data Access logs were on and exported.",
     "aks": "AKS's tables may be the admin category, which leaves out every read, and so denied or vain polls.",
     "legacy": "The legacy audit format has no pod names, and does not say why a request failed: "
     "a 403 is taken for an RBAC denial, and a 409 on create for AlreadyExists.",

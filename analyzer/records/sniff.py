@@ -63,6 +63,12 @@ def preamble_size(head: bytes) -> int:
     return match.end() if match else 0
 
 
+def is_decoration(line: str) -> bool:
+    """Among audit events, the brackets of an array count too."""
+    start = line.lstrip()
+    return not start or start.startswith(("#", "%", "```", "PS ", "[", "]", "Warning: ")) or "$ " in line[:60]
+
+
 def sniff(start: bytes) -> Layout:
     if _YAML.match(start) and _YAML_KEY.search(start):
         return Layout.YAML

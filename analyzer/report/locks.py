@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.term import End
 from analyzer.model.report import LockSettings, Tenure
 from analyzer.model.times import moment
 

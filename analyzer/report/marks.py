@@ -8,11 +8,11 @@ import polars as pl
 
 from analyzer.detectors.support.findings import quotation
 from analyzer.history.actors.actor import Actor
-from analyzer.history.audit.writes import STORED, Activity
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.cluster.episodes import Episode, What
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.streaks import Streak
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.term import End
 from analyzer.history.history import History
 from analyzer.model.figure import Citation, Mark
 from analyzer.model.identity import ObjectRef

@@ -1,1 +1,1 @@
-"""The jobs beside `analyze`: query, compare and batch."""
+"""The jobs beside `analyze`: timeline, query, compare, batch and collect."""

@@ -6,7 +6,7 @@ import pytest
 from distributed import Client
 
 from analyzer import LeasehoundError
-from analyzer.workflows import executors
+from analyzer.workflows.batch import executors
 from tests.programs import Programs, free_port, listens, wait_for
 from tests.support import run
 

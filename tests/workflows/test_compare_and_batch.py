@@ -9,10 +9,10 @@ import threading
 import pytest
 
 import analyzer
-from analyzer.workflows import batch
-from analyzer.workflows.executors import on_processes
+from analyzer.workflows.batch import runs as batch
+from analyzer.workflows.batch.executors import on_processes
+from analyzer.workflows.batch.ranking import Run, rank
 from analyzer.workflows.owners import Owners
-from analyzer.workflows.ranking import Run, rank
 from analyzer.workflows.saved import read_saved
 from tests.storage import log_of, serving
 from tests.support import DATA, case, run, write

@@ -3,7 +3,7 @@
 from analyzer.detectors.support.failures import Diagnosis
 from analyzer.history.actors.actor import Actor, Run
 from analyzer.history.cluster.episodes import What
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.term import End
 from analyzer.history.history import History
 from analyzer.model.prose import capital, listing, q
 from analyzer.parsers.errors import Cause, Sign

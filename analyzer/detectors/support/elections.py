@@ -6,7 +6,7 @@ from analyzer.detectors.support.findings import Witness
 from analyzer.history.actors.exits import Exit, Reason
 from analyzer.history.elections.handovers import Handover
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.model.observation import Observation
 from analyzer.model.prose import count, q, shorten
 from analyzer.model.report import Status

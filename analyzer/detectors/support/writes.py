@@ -1,7 +1,7 @@
 """Phrases that the rules on writes share."""
 
+from analyzer.history.audit.activity import Activity
 from analyzer.history.audit.bursts import Burst
-from analyzer.history.audit.writes import Activity
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import count, duration, q

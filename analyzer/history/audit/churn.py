@@ -2,9 +2,10 @@
 
 import polars as pl
 
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, on_subjects_of
 from analyzer.history.audit.requests import changes
-from analyzer.history.audit.writes import STORED, Activity, Writes
+from analyzer.history.audit.writes import Writes
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.report import Status
 

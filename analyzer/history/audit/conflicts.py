@@ -7,8 +7,9 @@ from enum import StrEnum
 import polars as pl
 
 from analyzer.history.actors.actor import Actor
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts
-from analyzer.history.audit.writes import STORED, Activity, Writes
+from analyzer.history.audit.writes import Writes
 from analyzer.parsers.errors import ApiError, Sign, read_error
 
 

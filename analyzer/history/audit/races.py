@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.requests import changes
-from analyzer.history.audit.writes import STORED, Activity, Writes
+from analyzer.history.audit.writes import Writes
 
 _LEAST_TURNS = 4
 

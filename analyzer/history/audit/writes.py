@@ -1,9 +1,7 @@
 """Who wrote what: stored writes and conflicts on objects that are not locks."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +10,13 @@ import polars as pl
 
 from analyzer.history.actors.actor import Actor
 from analyzer.history.actors.cast import Cast
+from analyzer.history.audit.activity import STORED, Activity
+from analyzer.history.audit.logged_writes import unaudited
 from analyzer.history.audit.requests import SENT, Requests, changes, code_of
-from analyzer.model.identity import UNNAMED, ObjectRef
+from analyzer.model.identity import ObjectRef
 from analyzer.model.observation import Kind, Observation
-from analyzer.parsers.errors import Sign, read_error
+from analyzer.parsers.errors import Sign
 
-STORED = pl.col("stored")
 _SCHEMA = pl.Schema(
     {
         "row": pl.UInt32(),
@@ -32,80 +31,6 @@ _SCHEMA = pl.Schema(
 )
 
 
-@dataclass(frozen=True)
-class Tally:
-    actor: Actor
-    stored: int
-    conflicts: int
-
-
-@dataclass(frozen=True)
-class Activity:
-    """Some writes and conflicts, in time order."""
-
-    rows: pl.DataFrame
-    writes: "Writes"
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def where(self, *conditions: pl.Expr) -> "Activity":
-        return Activity(self.rows.filter(*conditions), self.writes)
-
-    def by(self, *actors: Actor) -> "Activity":
-        return self.where(pl.col("who").is_in([self.writes.number(actor) for actor in actors]))
-
-    def on(self, subjects: Iterable[str]) -> "Activity":
-        return self.where(pl.col("subject").cast(pl.String).is_in(list(subjects)))
-
-    def between(self, start: float, end: float) -> "Activity":
-        times = self.rows["time"]
-        first, last = times.search_sorted(start, "left"), times.search_sorted(end, "right")
-        return Activity(self.rows.slice(first, max(last - first, 0)), self.writes)
-
-    def at(self, *positions: int) -> list[Observation]:
-        return self.writes.observations(self.rows["row"].gather(list(positions))) if len(self) else []
-
-    def sample(self, most: int) -> list[Observation]:
-        return self.at(*range(0, len(self), max(1, -(-len(self) // most))))
-
-    @property
-    def start(self) -> float:
-        return float(self.rows["time"][0])
-
-    @property
-    def end(self) -> float:
-        return float(self.rows["time"][-1])
-
-    @property
-    def stored(self) -> int:
-        return int(self.rows["stored"].sum())
-
-    @property
-    def conflicts(self) -> int:
-        return len(self) - self.stored
-
-    @property
-    def audited(self) -> bool:
-        return bool((self.rows["row"] < self.writes.first_logged).any())
-
-    @cached_property
-    def subjects(self) -> list[str]:
-        """Keys, the most written first."""
-        counts = self.rows.group_by("subject").len().sort("len", "subject", descending=[True, False])
-        return counts["subject"].to_list()
-
-    @cached_property
-    def tallies(self) -> list[Tally]:
-        """In order of first appearance."""
-        counts = self.rows.group_by("who", maintain_order=True).agg(STORED.sum(), (~STORED).sum().alias("conflicts"))
-        return [Tally(self.writes.actors[who], stored, conflicts) for who, stored, conflicts in counts.iter_rows()]
-
-    @property
-    def actors(self) -> list[Actor]:
-        return [tally.actor for tally in self.tallies]
-
-
 class Writes:
     """`table` is sorted by subject and time. A logged conflict stands in where no audit log shows it."""
 
@@ -113,9 +38,9 @@ class Writes:
         self, requests: Requests, logged: list[Observation], locks: Collection[int], cast: Cast, bodies: pl.DataFrame
     ) -> None:
         self._requests, self._bodies, self.first_logged = requests, bodies, len(requests)
-        self._cast = cast
         resolved = {code: cast.requester(claim) for code, claim in requests.claims.items()}
-        writers = {*resolved.values(), *map(self._author, logged)}
+        authors = [cast.attribute(line).actor for line in logged]
+        writers = {*resolved.values(), *authors}
         self.actors = [actor for actor in cast.actors if actor in writers]
         self._numbers = {actor: number for number, actor in enumerate(self.actors)}
         workloads = sorted({actor.workload for actor in self.actors})
@@ -129,19 +54,11 @@ class Writes:
             stored=pl.col("kind") == Kind.WROTE,
             who=code_of("claim").replace_strict(who, return_dtype=pl.UInt32) if who else code_of("claim"),
         )
-        self._logged = self._unaudited(logged, audited)
+        uncovered = unaudited(list(zip(logged, authors, strict=True)), audited, self.actors)
+        self._logged = [line for line, _ in uncovered]
         rows = [
-            (
-                row,
-                line.time,
-                0.0,
-                line.subject.key,
-                "",
-                None,
-                line.kind is Kind.WROTE,
-                self._numbers[self._author(line)],
-            )
-            for row, line in enumerate(self._logged, self.first_logged)
+            (row, line.time, 0.0, line.subject.key, "", None, line.kind is Kind.WROTE, self._numbers[author])
+            for row, (line, author) in enumerate(uncovered, self.first_logged)
             if line.subject
         ]
         team = pl.Series([teams[actor.workload] for actor in self.actors], dtype=pl.UInt32)
@@ -149,9 +66,6 @@ class Writes:
         table = table.with_columns(team=team.gather(table["who"])).sort(code_of("subject"), "time", "who")
         self.table = table.with_columns(no_op=_changes_nothing()).drop("version")
         self._without: dict[tuple[str, ...], pl.DataFrame] = {}
-
-    def _author(self, line: Observation) -> Actor:
-        return self._cast.attribute(line).actor
 
     @property
     def any_audited(self) -> bool:
@@ -232,34 +146,6 @@ class Writes:
     def _actor_index(self) -> tuple[pl.Series, dict[int, tuple[int, int]]]:
         order = self.table.select(pl.arg_sort_by("who", "time")).to_series()
         return order, _slices(self.table["who"].gather(order))
-
-    def _unaudited(self, logged: list[Observation], audited: pl.DataFrame) -> list[Observation]:
-        """Complete each line's object from what else is known, and drop the lines that the audit log covers."""
-        # Without times there is no rate, but one refused apply is enough.
-        logged = [line for line in logged if line.timed or Sign.FIELD_OWNERSHIP in read_error(line.error).signs]
-        if not logged:
-            return []
-        covered: dict[object, tuple[float, float]] = {}
-        namespaces: dict[ObjectRef, set[str]] = defaultdict(set)
-        spans = audited.filter(~STORED).group_by("subject", "who").agg(start=pl.min("time"), end=pl.max("time"))
-        for key, who, start, end in spans.iter_rows():
-            subject = ObjectRef.from_key(key)
-            namespaces[replace(subject, namespace="")].add(subject.namespace)
-            for mark in ((subject.resource, subject.name), self.actors[who]):
-                known = covered.get(mark, (start, end))
-                covered[mark] = min(start, known[0]), max(end, known[1])
-        for subject in {line.subject for line in logged if line.subject and line.subject.namespace}:
-            namespaces[replace(subject, namespace="")].add(subject.namespace)
-        kept = []
-        for line in logged:
-            subject = line.subject or ObjectRef(name=UNNAMED)
-            if not subject.namespace and len(homes := namespaces.get(subject, ())) == 1:
-                subject = replace(subject, namespace=min(homes))
-            line.subject = subject
-            shown = (covered.get(mark) for mark in ((subject.resource, subject.name), self._author(line)))
-            if not any(span and span[0] - 5 <= line.time <= span[1] + 5 for span in shown):
-                kept.append(line)
-        return kept
 
 
 def _changes_nothing() -> pl.Expr:

@@ -8,7 +8,7 @@ from analyzer.history.cluster.cluster import Cluster
 from analyzer.history.cluster.episodes import Episode, What
 from analyzer.history.elections.causes import UNREACHABLE, cause_of
 from analyzer.history.elections.handovers import LONGEST_RESTART
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import capital, q
 from analyzer.model.report import Expected

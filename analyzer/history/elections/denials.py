@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from analyzer.history.elections.lock import Lock
-from analyzer.history.elections.streaks import FAILURES, Streak
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.streaks import FAILURES, Streak, last_record
+from analyzer.history.elections.term import End, Term
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.report import Status
@@ -39,7 +39,7 @@ class Denial:
 
     @property
     def last(self) -> Observation:
-        return max((streak.last for streak in self.streaks), key=lambda seen: seen.order)
+        return last_record(self.streaks)
 
     @property
     def error(self) -> ApiError:

@@ -12,7 +12,7 @@ from analyzer.history.elections.dossier import Dossier
 from analyzer.history.elections.losses import failures_before, is_loss, judge_loss, woke_up
 from analyzer.history.elections.rhythm import SILENT_PERIODS
 from analyzer.history.elections.streaks import Streak
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.timings import DEFAULT_TIMINGS

@@ -7,7 +7,7 @@ from analyzer.history.actors.actor import Actor
 from analyzer.history.actors.exits import GRACE_PERIOD
 from analyzer.history.clock import CLOCK_TOLERANCE
 from analyzer.history.elections.releases import Release
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.elections.waits import Wait
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind

@@ -9,7 +9,7 @@ from analyzer.history.elections.dossier import Dossier
 from analyzer.history.elections.handovers import Handover
 from analyzer.history.elections.overlaps import Overlap
 from analyzer.history.elections.renewals import SlowRenewal
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.elections.waits import Wait
 from analyzer.model.observation import Observation
 from analyzer.model.report import Status

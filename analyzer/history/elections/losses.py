@@ -6,7 +6,7 @@ from analyzer.history.actors.exits import LAST_WORDS
 from analyzer.history.clock import is_after
 from analyzer.history.elections.causes import cause_of, main_cause
 from analyzer.history.elections.streaks import FAILURES, Streak
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.timings import DEFAULT_TIMINGS, MIDDLING_TIMINGS
 from analyzer.parsers.errors import Cause, Sign, read_error

@@ -7,7 +7,7 @@ from statistics import median
 
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.losses import last_attempt
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.model.observation import Observation
 from analyzer.model.report import Status
 from analyzer.parsers.errors import Cause

@@ -7,11 +7,11 @@ from math import inf
 
 from analyzer.history.actors.actor import Run
 from analyzer.history.actors.exits import GRACE_PERIOD
+from analyzer.history.audit.activity import Activity
 from analyzer.history.audit.requests import SENT
-from analyzer.history.audit.writes import Activity
 from analyzer.history.clock import is_after
 from analyzer.history.elections.dossier import Dossier
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Channel, Kind, Observation
 from analyzer.parsers.errors import Cause

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from analyzer.history.elections.streaks import Streak
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.term import End, Term
 from analyzer.history.elections.waits import Wait
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.prose import duration

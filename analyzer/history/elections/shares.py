@@ -1,7 +1,7 @@
 """Says where the seconds of a handover went."""
 
 from analyzer.history.elections.handovers import Handover
-from analyzer.history.elections.terms import End
+from analyzer.history.elections.term import End
 from analyzer.history.elections.waits import Wait
 from analyzer.model.observation import Kind
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from analyzer.history.elections.causes import main_cause
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.streaks import Streak
-from analyzer.history.elections.terms import Term
+from analyzer.history.elections.term import Term
 from analyzer.model.observation import Kind, Observation
 from analyzer.parsers.errors import Cause, read_error
 

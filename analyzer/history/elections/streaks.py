@@ -59,6 +59,10 @@ class Streak:
         return self.kind in FAILURES and self.cause not in (Cause.RIVAL, Cause.CANCELED)
 
 
+def last_record(streaks: list[Streak]) -> Observation:
+    return max((streak.last for streak in streaks), key=lambda seen: seen.order)
+
+
 def attempts(streaks: list[Streak]) -> int:
     """A request that both the audit log and the pod log show counts once."""
     return max(sum(s.count for s in streaks if s.audited is audited) for audited in (True, False))

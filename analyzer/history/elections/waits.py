@@ -8,8 +8,8 @@ from math import inf
 from analyzer.history.actors.actor import Actor, Run
 from analyzer.history.clock import CLOCK_TOLERANCE
 from analyzer.history.elections.dossier import Dossier
-from analyzer.history.elections.streaks import Streak, attempts
-from analyzer.history.elections.terms import End, Term
+from analyzer.history.elections.streaks import Streak, attempts, last_record
+from analyzer.history.elections.term import End, Term
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind, Observation
 from analyzer.model.timings import DEFAULT_TIMINGS, SLOWEST_TIMINGS
@@ -36,7 +36,7 @@ class Wait:
 
     @property
     def last(self) -> Observation:
-        return max((streak.last for streak in self.streaks), key=lambda seen: seen.order)
+        return last_record(self.streaks)
 
     @property
     def failures(self) -> list[Streak]:

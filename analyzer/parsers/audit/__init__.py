@@ -1,1 +1,1 @@
-"""Audit events, decoded in polars."""
+"""Audit events of every shape, decoded into columns. `decode` says which way a line takes."""

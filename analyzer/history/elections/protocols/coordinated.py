@@ -7,7 +7,8 @@ from analyzer.history.elections.endings import end_terms
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.protocols.lease import with_handovers
 from analyzer.history.elections.streaks import Streak
-from analyzer.history.elections.terms import End, Term, find_terms
+from analyzer.history.elections.term import End, Term
+from analyzer.history.elections.terms import find_terms
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.observation import Kind, Observation
 from analyzer.parsers.errors import Cause

@@ -13,7 +13,8 @@ from analyzer.history.elections.handovers import LONGEST_RESTART, between_terms
 from analyzer.history.elections.lock import Lock, Orphaning
 from analyzer.history.elections.lock_objects import pauses
 from analyzer.history.elections.shares import divide
-from analyzer.history.elections.terms import End, Term, find_terms
+from analyzer.history.elections.term import End, Term
+from analyzer.history.elections.terms import find_terms
 from analyzer.history.elections.waits import Wait, find_waits, hopeless
 from analyzer.history.surroundings import Surroundings
 from analyzer.model.identity import ObjectRef

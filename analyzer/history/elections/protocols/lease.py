@@ -6,7 +6,8 @@ from analyzer.history.elections.handovers import between_terms, is_seen_whole
 from analyzer.history.elections.lock import Lock
 from analyzer.history.elections.releases import judge_release
 from analyzer.history.elections.shares import divide
-from analyzer.history.elections.terms import Term, find_terms
+from analyzer.history.elections.term import Term
+from analyzer.history.elections.terms import find_terms
 from analyzer.history.elections.waits import find_waits, hopeless
 from analyzer.history.surroundings import Surroundings
 

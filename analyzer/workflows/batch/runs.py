@@ -16,11 +16,11 @@ from analyzer.pipeline import analyze
 from analyzer.rulebook.config import load_config
 from analyzer.sources.stream import printable
 from analyzer.sources.urls import is_url, public
-from analyzer.workflows.executors import on_dask, on_processes
+from analyzer.workflows.batch.executors import on_dask, on_processes
+from analyzer.workflows.batch.ranking import Run
+from analyzer.workflows.batch.stamps import is_current, stamp
 from analyzer.workflows.owners import Owners
-from analyzer.workflows.ranking import Run
 from analyzer.workflows.saved import read_saved
-from analyzer.workflows.stamps import is_current, stamp
 
 _HTML, _JSON, _STAMP = "leasehound-summary.html", "report.json", ".finished"
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analyzer.model.prose import count, listing
-from analyzer.workflows.ranking import Index
+from analyzer.workflows.batch.ranking import Index
 
 _MOST = 10
 

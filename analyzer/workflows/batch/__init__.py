@@ -1,0 +1,1 @@
+"""Analyses many runs, and ranks the faults that recur across them."""
