@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from analyzer.model.rule import Pattern
@@ -35,7 +36,7 @@ from analyzer.records.signs import unread_evidence
 from analyzer.records.sniff import HEAD_BYTES, Layout, is_decoration, sniff_file
 from analyzer.records.yaml_documents import yaml_documents
 from analyzer.sources.layouts import origin_of
-from analyzer.sources.stream import Stream
+from analyzer.sources.stream import Blocks, Stream
 
 _BATCH = 4096
 
@@ -46,7 +47,7 @@ def parse_streams(streams: Iterable[Stream], harvest: Harvest, interest: Interes
         vocabulary = Vocabulary(patterns)
         scanner = Scanner(pool, interest, Sieve(patterns) if patterns else None)
         for stream in streams:
-            _File(stream, harvest, interest, vocabulary, scanner).read()
+            _File(stream, harvest, interest, vocabulary, scanner).read(as_utf8(stream.blocks))
         scanner.drain()
 
 
@@ -54,7 +55,8 @@ class _File:
     def __init__(
         self, stream: Stream, harvest: Harvest, interest: Interest, vocabulary: Vocabulary, scanner: Scanner
     ) -> None:
-        self._stream, self._harvest, self._interest, self._scanner = stream, harvest, interest, scanner
+        self._stream = replace(stream, blocks=Blocks(()))  # thousands of files may wait for the scanner
+        self._harvest, self._interest, self._scanner = harvest, interest, scanner
         self._vocabulary, self._patterns = vocabulary, vocabulary.patterns
         self._name, self._journal = stream.name, harvest.journal
         self._origin = origin_of(stream.name, stream.folder)
@@ -63,8 +65,7 @@ class _File:
         self._strays: list[int] = []
         self._has_yaml = False
 
-    def read(self) -> None:
-        blocks = as_utf8(self._stream.blocks)
+    def read(self, blocks: Blocks) -> None:
         head = blocks.peek(HEAD_BYTES)
         self._journal.note_opening(self._name, head)
         if (whole := sniff_file(head)) is Layout.JUNIT:

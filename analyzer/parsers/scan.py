@@ -16,7 +16,7 @@ from analyzer.records.envelopes import NATIVE_EVENT
 from analyzer.records.lines import split_lines
 
 _SMALL_BYTES = 2 * limits.MIB
-_BATCH_BYTES, _BATCH_STEPS = 6 * limits.MIB, 1024
+_BATCH_BYTES, _BATCH_STEPS = 6 * limits.MIB, 512
 _DECODED = 2  # documents fill a batch sooner than lines do: decoded, they take more room
 _GLANCE = 1 << 14
 _NO_TEXT = pl.Series("text", [], pl.String)

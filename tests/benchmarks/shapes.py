@@ -55,6 +55,13 @@ def write_small_files(folder, count):
         (folder / path).write_text(text)
 
 
+def write_useless_files(folder, count):
+    """Binaries that are passed over, beside one log."""
+    write_small_files(folder, 1)
+    for number in range(count):
+        (folder / f"core.{number}").write_bytes(bytes(range(256)) * 2048)
+
+
 def write_must_gather(folder, namespaces):
     """Each namespace is 1.5 MB: ten pods with their logs, and a list of them."""
     with igzip.open(folder / "must-gather.tar.gz", "wb") as packed, tarfile.open(fileobj=packed, mode="w|") as archive:

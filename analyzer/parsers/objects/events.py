@@ -38,7 +38,7 @@ _MEANINGS = (
     _Meaning("Rebooted", Kind.NODE_REBOOTED),
 )
 _BY_REASON = {m.reason: [other for other in _MEANINGS if other.reason == m.reason] for m in _MEANINGS}
-WORDS = tuple(f"reason: {reason}" for reason in _BY_REASON)
+SIGN = f"reason: (?:{'|'.join(_BY_REASON)})"
 _LOCKS = {"Lease": "leases", "ConfigMap": "configmaps", "Endpoints": "endpoints"}
 _TIMES = ("firstTimestamp", "lastTimestamp", "eventTime", "deprecatedFirstTimestamp", "deprecatedLastTimestamp")
 

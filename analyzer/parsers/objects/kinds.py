@@ -16,11 +16,11 @@ from analyzer.records.envelopes import Json
 class _Kind(NamedTuple):
     read: Callable[[Dump, Inventory], None]
     telltale: tuple[str, ...] = ()  # the items of a typed list carry no kind, so it is told from a field of its own
-    words: tuple[str, ...] = ()  # if given, a YAML file without any of them is not worth parsing for this kind
+    sign: str = ""  # a regular expression; a YAML file without it is not worth parsing for this kind
 
 
 _KINDS = {
-    "Event": _Kind(events.read_event, ("involvedObject",), events.WORDS),
+    "Event": _Kind(events.read_event, ("involvedObject",), events.SIGN),
     "Pod": _Kind(pods.read_pod, ("spec", "containers")),
     "Deployment": _Kind(pods.read_deployment, ("spec", "progressDeadlineSeconds")),
     "Lease": _Kind(locks.read_lease, ("spec", "holderIdentity")),
@@ -31,13 +31,13 @@ _KINDS = {
     "Role": _Kind(rbac.read_role, ("rules",)),
     "ClusterRole": _Kind(rbac.read_role),
     "Node": _Kind(cluster.read_node, ("status", "nodeInfo")),
-    "Namespace": _Kind(cluster.read_namespace, words=("kubernetes.io/metadata.name: kube-system",)),
+    "Namespace": _Kind(cluster.read_namespace, sign=r"kubernetes\.io/metadata\.name: kube-system"),
     "ClusterVersion": _Kind(cluster.read_version, ("spec", "clusterID")),
     "ClusterOperator": _Kind(cluster.read_operator),
 }
-_BY_KIND = "|".join(name for name, kind in _KINDS.items() if not kind.words)
-_BY_WORD = "|".join(re.escape(word) for kind in _KINDS.values() for word in kind.words)
-WANTED_YAML = re.compile(rf"\n(?:- |  )?kind: (?:{_BY_KIND})(?:List)?\r?\n|{_BY_WORD}|protoPayload|auditID".encode())
+_BY_KIND = "|".join(name for name, kind in _KINDS.items() if not kind.sign)
+_BY_SIGN = "|".join(kind.sign for kind in _KINDS.values() if kind.sign)
+WANTED_YAML = re.compile(rf"\n(?:- |  )?kind: (?:{_BY_KIND})(?:List)?\r?\n|{_BY_SIGN}|protoPayload|auditID".encode())
 
 
 def is_object(value: Json) -> bool:
