@@ -4,7 +4,7 @@ import polars as pl
 
 from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import Witness, finding
-from analyzer.detectors.support.writes import lasting, left_out, scoreboard, writes
+from analyzer.detectors.support.writes import lasting, left_out, rivals, scoreboard, writes
 from analyzer.history.actors.actor import Actor, Reach
 from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, on_subjects_of
@@ -82,7 +82,7 @@ def _on_one_object(history: History, rule: Rule, burst: Burst, activity: Activit
     return finding(
         history,
         rule,
-        summary=f"{names(actors)} {'both' if len(actors) == 2 else 'all'} wrote {burst.phrase} during an overlap of "
+        summary=f"{rivals(actors)} {'both' if len(actors) == 2 else 'all'} wrote {burst.phrase} during an overlap of "
         f"{seconds}: {shown if activity.audited else count(overlap.conflicts, 'logged conflict')}.",
         reasons=(_rollout(actors), _election(history, actors)),
         details=(*scoreboard(overlap), *left_out(burst)),
@@ -104,7 +104,7 @@ def _on_many_objects(history: History, rule: Rule, race: Activity) -> Finding:
     return finding(
         history,
         rule,
-        summary=f"{names(race.actors)} raced each other for {count(len(race.subjects), 'object')}: "
+        summary=f"{rivals(race.actors)} raced each other for {count(len(race.subjects), 'object')}: "
         f"{count(len(race), 'logged conflict')} in {lasting(race.end - race.start, status)}.",
         reasons=(_rollout(race.actors), _election(history, race.actors)),
         details=scoreboard(race),

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from analyzer.detectors.support.advice import for_maintainers
 from analyzer.detectors.support.findings import finding
-from analyzer.detectors.support.writes import lasting, left_out, scoreboard
+from analyzer.detectors.support.writes import lasting, left_out, rivals, scoreboard
 from analyzer.history.audit.activity import STORED, Activity
 from analyzer.history.audit.bursts import SUBJECT, Burst, bursts, dense, peak
 from analyzer.history.audit.churn import longest_losing_streak, status_of, without_stock_retries
@@ -104,7 +104,7 @@ def _in_words(found: Conflicts, rejected: Activity) -> str:
         )
     return {
         Why.RECREATED: f"{losers} keeps writing to an object that was deleted or recreated",
-        Why.RIVAL: f"{names([*rejected.actors, *found.winners])} race each other for it",
+        Why.RIVAL: f"{rivals([*rejected.actors, *found.winners])} race each other for it",
         Why.UNSEEN_WRITER: f"{losers} keeps losing to a write that the input does not show",
         Why.STALE_COPY: f"{losers} {'keeps' if rejected.audited else 'appears to keep'} writing from a stale copy",
     }[found.why]

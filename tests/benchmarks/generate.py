@@ -26,6 +26,8 @@ class Client:
 
     def __init__(self, name, suffix="b7w4x", bodies=False):
         self._name, self._pod, self._bodies, self._templates = name, f"{name}-6c7d8f9b54-{suffix}", bodies, {}
+        claims = ("credential-id", "node-name", "node-uid", "pod-uid")
+        self._token = {f"authentication.kubernetes.io/{key}": [f"{random.getrandbits(144):036x}"] for key in claims}
 
     def line(self, now, verb, resource, name, code=200):
         key = verb, resource, code
@@ -54,10 +56,7 @@ class Client:
                 "apiGroup": "authorization.k8s.io" if verb == "create" else "",
             }
         # The rest of what an API server records of a pod.
-        padding = ("credential-id", "node-name", "node-uid", "pod-uid")
-        request["user"]["extra"] |= {
-            f"authentication.kubernetes.io/{key}": [f"{random.getrandbits(144):036x}"] for key in padding
-        }
+        request["user"]["extra"] |= self._token
         request["user"]["groups"] = ["system:serviceaccounts", "system:serviceaccounts:shop", "system:authenticated"]
         request["userAgent"] += " (linux/amd64) kubernetes/$Format"
         request["annotations"]["authorization.k8s.io/reason"] = (

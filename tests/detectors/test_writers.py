@@ -119,3 +119,9 @@ def test_many_contended_objects_are_counted_not_listed(diagnose):
     )
     assert (len(report.incidents), len(report.findings)) == (1, 20)
     assert any("30 smaller cases" in detail for finding in report.findings for detail in finding.details)
+
+
+def test_two_pods_of_one_name_are_told_as_two(diagnose):
+    uids = [f"{n:08x}-0000-4000-8000-000000000000" for n in (1, 2)]
+    report = diagnose({"audit.log": turns(20, *({"pod": "op-0", "uid": uid} for uid in uids))})
+    assert only(report, "concurrent-writers").summary.startswith("2 pods named `op-0` both wrote")

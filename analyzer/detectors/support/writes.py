@@ -1,10 +1,14 @@
 """Phrases that the rules on writes share."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+
+from analyzer.history.actors.actor import Actor
 from analyzer.history.audit.activity import Activity
 from analyzer.history.audit.bursts import Burst
 from analyzer.history.history import History
 from analyzer.model.observation import Kind, Observation
-from analyzer.model.prose import count, duration, q
+from analyzer.model.prose import count, duration, listing, q
 from analyzer.model.report import Status
 
 
@@ -29,3 +33,11 @@ def lasting(seconds: float, status: Status) -> str:
 
 def writes(history: History, write: Observation) -> str:
     return f"{q(history.author(write))} {'writes' if write.kind is Kind.WROTE else 'gets a conflict on'}"
+
+
+def rivals(actors: Iterable[Actor]) -> str:
+    """A StatefulSet's pod that was deleted by force may run on beside its namesake."""
+    pods = defaultdict(set)
+    for actor in actors:
+        pods[q(actor)].add(actor.pod)
+    return listing(f"{len(alike)} pods named {name}" if len(alike) > 1 else name for name, alike in pods.items())
