@@ -92,10 +92,9 @@ class _File:
                 self._scanner.aside(part.parse, lambda document: self._documents([document]), part.size)
         else:
             size = len(blocks.peek(HEAD_BYTES))
-            documents = (json_documents if section.layout is Layout.JSON else csv_documents)(
-                blocks, name, journal, line
-            )
-            if size < HEAD_BYTES:
+            reader = json_documents if section.layout is Layout.JSON else csv_documents
+            documents = reader(blocks, name, journal, line)
+            if size < HEAD_BYTES:  # it waits its turn, so that small files stay in one batch
                 self._scanner.after(partial(self._documents, list(documents)), size)
             else:
                 self._scanner.drain()

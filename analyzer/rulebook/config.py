@@ -19,19 +19,10 @@ from analyzer.model.report import RANK
 from analyzer.model.rule import Pattern, Rule
 from analyzer.rulebook.libraries import FOR_LIFE, load_libraries
 
-_GROUPS: tuple[str, ...] = (
-    "lock",
-    "holder",
-    "identity",
-    "agent",
-    "error",
-    "resource",
-    "namespace",
-    "name",
-    "took",
-    "verb",
+_GROUPS = (
+    *("lock", "holder", "identity", "agent", "error", "resource", "namespace", "name", "took", "verb"),
+    *("lease_duration", "renew_deadline", "retry_period"),
 )
-_GROUPS += ("lease_duration", "renew_deadline", "retry_period")
 _PATTERN_KEYS = {"kind": str, "contains": str, "match": str, "example": str, "for_life": bool, "then": str}
 _SUPPRESS_SELECTORS = ("rule", "workload", "namespace", "lock", "object", "fingerprint")
 _EXPECTED = {str: "text in quotes", float: "a number above 0", bool: "true or false", dict: "a table", list: "a list"}

@@ -1,5 +1,7 @@
 """Small files are scanned together, and each must come out as it does alone."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 from hypothesis import example, given
@@ -62,6 +64,13 @@ def test_the_sieve_keeps_each_pattern_however_it_is_spelled_and_nothing_else():
     lines = pl.Series(["\xa0\xa0}", "leader", *spelled])  # Go's cmp.Diff indents with no-break spaces
     rows = next(Sieve(builtin().patterns).telling_rows(lines, [range(len(lines))]))
     assert rows == list(range(2, len(lines)))
+
+
+@given(st.lists(st.text("an\\[]()|.*^$#&~-é ", min_size=1, max_size=6), min_size=1))
+def test_a_users_pattern_is_plain_text_to_the_sieve(words):
+    sieve = Sieve([replace(OPENER, contains=word, then=None) for word in words])
+    lines = pl.Series(["xyz", *words])
+    assert next(sieve.telling_rows(lines, [range(len(lines))])) == list(range(1, len(lines)))
 
 
 @pytest.mark.parametrize("padding", [0, 100_000])
